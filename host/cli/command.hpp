@@ -1,0 +1,53 @@
+// How a command describes itself. Each *_command.cpp holds a Registration; main.cpp parses.
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "host/core/settings.hpp"
+
+namespace nadir {
+
+enum class ExitStatus { done = 0, failed = 1, bad_input = 2, fell_short = 3 };
+
+/// A short way to give one setting. A boolean setting makes a switch.
+struct Flag {
+  std::string name;   ///< "--chains"
+  std::string key;    ///< "sampler.chains"
+  std::string value;  ///< "N", for the help; empty for a switch
+  std::string help;
+};
+using Flags = std::vector<Flag>;
+
+struct Invocation {
+  std::string command;                 ///< "fit"
+  std::string model;                   ///< "biexponential"; empty if the command takes none
+  std::vector<std::string> arguments;  ///< one for each of Command::arguments, or more for "DIR..."
+  Settings settings;
+};
+
+/// Commands with one name and different `models` appear as `nadir NAME MODEL ...`.
+/// All take --config, --set, --published, --seed, --threads and --quiet.
+struct Command {
+  std::string name;
+  std::vector<std::string> models;
+  std::vector<std::string> arguments;  ///< "DATA"; a last one ending in "..." repeats
+  std::string summary;
+  std::string example;  ///< a whole command line
+  std::vector<Flags> flags;
+  std::function<ExitStatus(const Invocation&)> run;
+};
+
+struct Registration {
+  explicit Registration(Command command);
+};
+
+const std::vector<Command>& commands();
+
+Flags output_flags();   ///< --out, --force
+Flags sampler_flags();  ///< --sampler, --device, --chains, ...
+Flags curve_flags();    ///< --error
+
+}  // namespace nadir

@@ -1,0 +1,15 @@
+// The failure that is the user's to mend.
+#pragma once
+
+#include <stdexcept>
+
+namespace nadir {
+
+/// Bad input or usage: exit status 2. The message names the file, row and column where there are
+/// any, then the problem, then the remedy. Every other exception gives exit status 1.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace nadir

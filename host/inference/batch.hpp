@@ -1,0 +1,63 @@
+// The batch engine: many fits times many chains in one call.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "host/inference/posterior.hpp"
+#include "host/inference/summary.hpp"
+
+namespace nadir {
+
+/// With the seed, this decides all of a fit's random numbers.
+struct FitKey {
+  std::uint32_t replicate = 0;
+  std::uint32_t landmark = 0;
+  std::uint32_t model = 0;
+};
+
+struct Fit {
+  FitKey key;
+  std::shared_ptr<const Posterior> posterior;
+  std::shared_ptr<Reduction> reduction;            ///< optional
+  std::shared_ptr<DrawStore> store;                ///< in memory unless given
+  std::function<Verdict(const DrawStore&)> judge;  ///< by the settings' rule unless given
+};
+
+struct FitResult {
+  std::shared_ptr<DrawStore> draws;
+  Verdict verdict;
+  Backend backend;
+  Sampler sampler = Sampler::blocked;
+  int thin = 1;
+  int retunes = 0;
+  std::size_t divergences = 0;  ///< among the draws kept
+};
+
+/// Fits are made when there is room for them and dropped when done, so memory does not grow with
+/// `count`. `make` and `done` are called from several threads at once, and in no fixed order.
+struct Batch {
+  std::size_t count = 0;
+  std::function<Fit(std::size_t index)> make;
+  std::function<void(std::size_t index, FitResult result)> done;
+  /// Optional: the share of the batch that is done, from the calling thread.
+  std::function<void(double share)> progress;
+};
+
+/// Where a run of `fits` fits in all should go. Decide once, before sharding: results repeat bit
+/// for bit only on the same target.
+Target choose_target(const SamplerSettings& settings, std::size_t fits);
+
+/// Runs each fit until it converges or meets its cap; either way it reaches `done`.
+void run_batch(const Batch& batch, const SamplerSettings& settings, Target target);
+
+/// A batch of one.
+FitResult run_fit(const Fit& fit, const SamplerSettings& settings,
+                  const std::function<void(double share)>& progress = {});
+
+std::string sampler_name(Sampler sampler);
+
+}  // namespace nadir
