@@ -1,0 +1,93 @@
+// A user's table, whatever its file format, as text cells that know where they came from.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/data/cohort.hpp"
+
+namespace nadir {
+
+class Settings;
+
+/// Column names, the preferred one first. Case, spaces and punctuation do not matter.
+using Names = std::vector<std::string_view>;
+
+/// Which of the characters '.' and ',' is a table's decimal mark.
+enum class DecimalMark { point, comma, unknown };
+
+/// Cells are UTF-8 without surrounding space. The dates of workbooks and SAS files are ISO 8601.
+/// Rows count from 0 and leave out the header, anything above it, and empty rows.
+class Table {
+ public:
+  const std::string& file() const { return source_.file; }
+  const Source& source() const { return source_; }
+  const std::vector<std::string>& columns() const { return columns_; }
+  std::size_t rows() const { return rows_.size(); }
+
+  std::string_view cell(std::size_t row, std::size_t column) const {
+    const std::size_t index = rows_[row].first_cell + column;
+    return {text_.data() + starts_[index], starts_[index + 1] - starts_[index]};
+  }
+
+  /// The row's number as a spreadsheet shows it.
+  std::size_t line(std::size_t row) const { return rows_[row].line; }
+
+  /// The column with the first of `names` that the table has. Refuses a name that two share.
+  std::optional<std::size_t> find(const Names& names) const;
+  /// As `find`, but throws InputError, with the table's columns and `remedy`, if there is none.
+  std::size_t require(const Names& names, std::string_view remedy) const;
+
+  /// Empty for a missing value ("", "NA", "."). Throws InputError for any other text.
+  std::optional<double> number(std::size_t row, std::size_t column) const;
+  /// `text`, which is part or all of that cell, as a finite number; empty if it is not one.
+  std::optional<double> as_number(std::string_view text, std::size_t row, std::size_t column) const;
+  /// 1, true, yes or y, and their opposites. Empty for a missing value.
+  std::optional<bool> flag(std::size_t row, std::size_t column) const;
+
+  /// Throws InputError: "FILE, row 7, column 'time': 'CELL' " and then `problem_and_remedy`.
+  [[noreturn]] void refuse(std::size_t row, std::size_t column,
+                           std::string_view problem_and_remedy) const;
+
+  /// Keeps the rows that meet every condition, each COLUMN=A, COLUMN=A|B or COLUMN!=A.
+  void select(const std::vector<std::string>& conditions);
+
+  void note(std::string fact) { source_.notes.push_back(std::move(fact)); }
+
+ private:
+  friend class TableBuilder;
+
+  struct Row {
+    std::uint32_t first_cell;
+    std::uint32_t line;
+  };
+
+  Source source_;
+  std::vector<std::string> columns_;
+  std::vector<std::string> keys_;  // the columns' names, by name_key
+  std::vector<Row> rows_;
+  std::string text_;
+  std::vector<std::uint32_t> starts_;
+  DecimalMark decimal_mark_ = DecimalMark::point;
+};
+
+/// Reads CSV, TSV, .xlsx, .xpt or .sas7bdat under the [input] settings. The header is the first
+/// row that names a patient column, else the first of the widest rows.
+Table read_table(const std::filesystem::path& file, const Settings& settings);
+
+/// The column of patient ids: the one that input.patient names, else one of the usual names.
+std::size_t patient_column(const Table& table, const Settings& settings);
+
+/// A column of calendar dates in days since 1970-01-01, with NaN for missing ones. Whether 03/04
+/// is in March or April comes from the column's other dates or input.date_order, never a guess.
+std::vector<double> read_dates(const Table& table, std::size_t column, const Settings& settings);
+
+/// "", "NA", "N/A", "NaN", "null", "." and the like.
+bool is_missing(std::string_view cell);
+
+}  // namespace nadir

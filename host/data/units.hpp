@@ -1,0 +1,28 @@
+// Units of values and of time, and calendar dates.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "host/data/cohort.hpp"
+
+namespace nadir {
+
+inline constexpr double days_per_year = 365.25;
+
+/// What a value in `from` is multiplied by to be in `to`: 0.1 from g/L to g/dL. It is 1 for two
+/// spellings of one unit, known or not, and empty where there is no conversion.
+std::optional<double> unit_factor(std::string_view from, std::string_view to);
+
+/// Converts every value, and sets `cohort.unit`. Throws InputError if the cohort's unit is
+/// undeclared or cannot be converted.
+void convert_unit(Cohort& cohort, std::string_view to);
+
+/// The days in one "hours", "days", "weeks", "months" or "years", or their usual abbreviations.
+std::optional<double> days_in(std::string_view time_unit);
+
+/// "2024-03-31", for the day that holds this time.
+std::string iso_date(double days_since_1970);
+
+}  // namespace nadir
