@@ -47,7 +47,10 @@ std::shared_ptr<void> allocate_for(Target target, std::size_t bytes) {
   // Whole cache lines, so that the threads of different buffers never share one.
   constexpr std::size_t line = 64;
   bytes = (bytes / line + 1) * line;
-  if (target == Target::cuda) return {cuda::allocate(bytes), cuda::release};
+  if (target == Target::cuda) {
+    return {std::memset(cuda::allocate(bytes), 0, bytes),
+            [bytes](void* held) { cuda::release(held, bytes); }};
+  }
   void* memory = std::memset(::operator new(bytes, std::align_val_t(line)), 0, bytes);
   return {memory, [](void* held) { ::operator delete(held, std::align_val_t(line)); }};
 }

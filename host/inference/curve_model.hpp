@@ -14,7 +14,6 @@ namespace nadir {
 
 class Settings;
 
-enum class CurveKind { biexponential, stein_fojo };
 enum class Censoring { left, exact };
 
 struct HorseshoePrior {

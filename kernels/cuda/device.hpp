@@ -15,9 +15,9 @@ struct Device {
 /// The first GPU, if there is a driver and the kernels were built for it.
 std::optional<Device> find_device();
 
-/// Zeroed memory that both host and GPU can address, aligned to 256 bytes.
+/// Memory that both host and GPU can address, aligned to 256 bytes.
 void* allocate(std::size_t bytes);
-void release(void* memory) noexcept;
+void release(void* memory, std::size_t bytes) noexcept;
 
 /// Waits for all kernels, and throws if one failed.
 void finish();

@@ -1,1 +1,5 @@
-#include "kernels/call.hpp"
+#include "kernels/entry.hpp"
+
+#include "kernels/math/probe.hpp"
+
+template struct nadir::Entry<nadir::MathProbe, nadir::this_target>;

@@ -3,9 +3,6 @@
 
 #define R123_USE_SSE 0
 #define R123_USE_AES_NI 0
-#ifdef __CUDACC__
-#define R123_CUDA_DEVICE __host__ __device__
-#endif
 #include <Random123/philox.h>
 
 #include <array>

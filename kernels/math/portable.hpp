@@ -4,8 +4,8 @@
 // Every kernel function is forced inline or has a lane type in its signature. Otherwise the linker
 // could serve all instruction sets from the AVX-512 copy.
 #ifdef __CUDACC__
-#define NADIR_INLINE __host__ __device__ __forceinline__
-#define NADIR_OUTLINE __host__ __device__
+#define NADIR_INLINE __device__ __forceinline__
+#define NADIR_OUTLINE __device__
 #else
 #define NADIR_INLINE [[gnu::always_inline]] inline
 #define NADIR_OUTLINE [[gnu::noinline]]

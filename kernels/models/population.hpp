@@ -8,6 +8,7 @@ namespace nadir {
 /// Every curve's effects begin with log(-rho_s) and log(rho_r), and end with log(m0).
 inline constexpr int max_effects = 4;
 
+enum class CurveKind { biexponential, stein_fojo };
 enum class ErrorModel { additive, combined, lognormal };
 
 /// The prior of a standard deviation.

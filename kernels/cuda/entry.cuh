@@ -1,0 +1,36 @@
+// Launches a kernel with one block for each call.
+#pragma once
+
+#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/team.cuh"
+
+namespace nadir {
+
+constexpr Target this_target = Target::cuda;
+
+/// A kernel with few patients may declare a smaller `block_threads`, in whole warps.
+template <class Kernel>
+constexpr int block_threads = 128;
+template <class Kernel>
+  requires requires { Kernel::block_threads; }
+constexpr int block_threads<Kernel> = Kernel::block_threads;
+
+template <class Kernel, class Real>
+__global__ void __launch_bounds__(block_threads<Kernel>) run_block(const Call* calls) {
+  const Call call = calls[blockIdx.x];
+  BlockTeam<Real, block_threads<Kernel>> team;
+  Kernel::run(team, *static_cast<const typename Kernel::View*>(call.view), call.index);
+}
+
+template <class Kernel, Target target>
+void Entry<Kernel, target>::run(Precision precision, std::span<const Call> calls) {
+  const auto blocks = static_cast<unsigned>(calls.size());
+  if (precision == Precision::float32) {
+    run_block<Kernel, float><<<blocks, block_threads<Kernel>>>>(calls.data());
+  } else {
+    run_block<Kernel, double><<<blocks, block_threads<Kernel>>>>(calls.data());
+  }
+  cuda::check(cudaGetLastError(), "start a kernel");
+}
+
+}  // namespace nadir

@@ -1,0 +1,60 @@
+// Random numbers in lanes. Each is a pure function of (key, chain, iteration, move, item), so
+// nothing depends on threads, batching or the order of calls.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "kernels/math/lane.hpp"
+#include "kernels/math/philox.hpp"
+
+namespace nadir {
+
+/// The numbers of one iteration of one chain. Give each use its own `move`.
+struct RandomStream {
+  RandomKey key{};
+  std::uint32_t chain = 0;
+  std::uint32_t iteration = 0;
+
+  /// Four numbers in (0, 1) for each of the items first, first + 1, ...
+  template <class V>
+  NADIR_INLINE std::array<V, 4> uniforms(std::uint32_t move, int first = 0) const {
+    using Real = lane::Real<V>;
+    constexpr unsigned bits = sizeof(Real) == 4 ? 23 : 31;
+    constexpr Real step = Real(1) / static_cast<Real>(1U << bits);
+    std::array<lane::Elements<V>, 4> values;
+    for (int i = 0; i < lane::size<V>; ++i) {
+      const RandomWords words = philox(key, first + i, iteration, move, chain);
+      for (int word = 0; word < 4; ++word) {
+        const auto top = static_cast<std::int32_t>(words[word] >> (32 - bits));
+        values[word][i] = (static_cast<Real>(top) + Real(0.5)) * step;
+      }
+    }
+    return {lane::load<V>(values[0].data()), lane::load<V>(values[1].data()),
+            lane::load<V>(values[2].data()), lane::load<V>(values[3].data())};
+  }
+
+  /// Four standard normals for each item.
+  template <class V>
+  NADIR_INLINE std::array<V, 4> normals(std::uint32_t move, int first = 0) const {
+    const std::array<V, 4> u = uniforms<V>(move, first);
+    const std::array<V, 2> a = normal_pair(u[0], u[1]);
+    const std::array<V, 2> b = normal_pair(u[2], u[3]);
+    return {a[0], a[1], b[0], b[1]};
+  }
+
+  /// Box-Muller. The angle is doubled twice from one small enough to need no range reduction.
+  template <class V>
+  NADIR_INLINE static std::array<V, 2> normal_pair(V for_radius, V for_angle) {
+    const V radius = lane::sqrt(V(-2) * lane::log(for_radius));
+    auto [sine, cosine] = lane::Ops<V>::sincos((for_angle - V(0.5)) * V(std::numbers::pi / 2));
+    for (int doubling = 0; doubling < 2; ++doubling) {
+      const V doubled_sine = V(2) * sine * cosine;
+      cosine = (cosine - sine) * (cosine + sine);
+      sine = doubled_sine;
+    }
+    return {radius * sine, radius * cosine};
+  }
+};
+
+}  // namespace nadir

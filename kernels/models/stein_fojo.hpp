@@ -1,0 +1,48 @@
+// f(t) = m0 (exp(rho_r t) + exp(rho_s t) - 1), of Stein and Fojo.
+#pragma once
+
+#include "kernels/models/curve.hpp"
+
+namespace nadir {
+
+struct SteinFojo {
+  static constexpr const char* name = "stein-fojo";
+  static constexpr int effects = 3;
+  static constexpr int rho_s = 0, rho_r = 1, m0 = 2;
+  static constexpr std::array<Effect, effects> kinds{Effect::rho_s, Effect::rho_r, Effect::m0};
+  static constexpr int sheared = m0;
+
+  template <class V>
+  class Curve {
+   public:
+    using Terms = std::array<V, 3>;
+
+    /// From (log(-rho_s), log(rho_r), log(m0)).
+    NADIR_INLINE explicit Curve(const std::array<V, effects>& theta)
+        : rho_s_(-lane::exp(theta[rho_s])),
+          rho_r_(lane::exp(theta[rho_r])),
+          m0_(lane::exp(theta[m0])) {}
+
+    NADIR_INLINE V value(V t, Terms& terms) const {
+      const V growth = exp_of_product(rho_r_, t);
+      const V decay = exp_of_product(rho_s_, t);
+      // exp(x) - 1 cancels for small x, and after a deep response it is all that is left of f.
+      const V x = rho_r_ * t;
+      constexpr double series_limit = sizeof(lane::Real<V>) == 4 ? 0.1 : 0.003;
+      const V series = x * lane::polynomial(x, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0);
+      const V f = m0_ * (lane::select(x < V(series_limit), series, growth - V(1)) + decay);
+      terms = {decay * t, growth * t, f};
+      return f;
+    }
+
+    NADIR_INLINE std::array<V, effects> gradient(const Terms& sums) const {
+      const auto& [decay_t, growth_t, f] = sums;
+      return {m0_ * rho_s_ * decay_t, m0_ * rho_r_ * growth_t, f};
+    }
+
+   private:
+    V rho_s_, rho_r_, m0_;
+  };
+};
+
+}  // namespace nadir

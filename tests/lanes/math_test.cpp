@@ -1,0 +1,107 @@
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/math/probe.hpp"
+#include "tests/support/backends.hpp"
+
+namespace nadir {
+namespace {
+
+NADIR_BACKEND_SUITE(LaneMath);
+
+class Probed {
+ public:
+  Probed(const Backend& backend, const std::vector<double>& inputs)
+      : width_(backend.width()), sum_(backend.buffer<double>()) {
+    const auto count = static_cast<int>(inputs.size());
+    values_ = RealBuffer(backend, std::size_t{MathProbe::fields} * backend.padded(count));
+    for (int i = 0; i < backend.padded(count); ++i) {
+      values_.set(at(i, MathProbe::input), i < count ? inputs[i] : NAN);
+    }
+    const auto view = backend.buffer<MathProbe::View>();
+    view[0] = {values_.view(), count, sum_.data()};
+    run_tasks(backend.target, backend.tasks<MathProbe>(view.data(), 1));
+  }
+
+  double operator()(int item, MathProbe::Field field) const { return values_[at(item, field)]; }
+  double sum() const { return sum_[0]; }
+
+ private:
+  std::size_t at(int item, int field) const {
+    return packed_index(item, field, MathProbe::fields, width_);
+  }
+
+  int width_;
+  Buffer<double> sum_;
+  RealBuffer values_;
+};
+
+std::vector<double> evenly_spaced(double from, double to, int count) {
+  std::vector<double> values(count);
+  for (int i = 0; i < count; ++i) values[i] = from + (to - from) * i / (count - 1);
+  return values;
+}
+
+TEST_P(LaneMath, Exp2MatchesTheCLibrary) {
+  const Probed probed(GetParam(), evenly_spaced(-120, 120, 4999));
+  for (int i = 0; i < 4999; ++i) {
+    const double exact = std::exp2(probed(i, MathProbe::input));
+    ASSERT_NEAR(probed(i, MathProbe::exp2) / exact, 1, by_precision(4e-7, 5e-16));
+  }
+}
+
+TEST_P(LaneMath, Exp2NeitherClampsNorHidesNaN) {
+  const Probed probed(GetParam(), {1154, -1154, NAN, INFINITY, -INFINITY, 1e30, -1e30});
+  EXPECT_TRUE(std::isnan(probed(2, MathProbe::exp2)));
+  for (const int i : {0, 3, 5}) EXPECT_EQ(probed(i, MathProbe::exp2), INFINITY);
+  for (const int i : {1, 4, 6}) EXPECT_EQ(probed(i, MathProbe::exp2), 0);
+}
+
+TEST_P(LaneMath, LogKeepsItsSpecialValues) {
+  const Probed probed(GetParam(), {0, -1, NAN, INFINITY});
+  EXPECT_EQ(probed(0, MathProbe::log), -INFINITY);
+  EXPECT_TRUE(std::isnan(probed(1, MathProbe::log)));
+  EXPECT_TRUE(std::isnan(probed(2, MathProbe::log)));
+  EXPECT_EQ(probed(3, MathProbe::log), INFINITY);
+}
+
+TEST_P(LaneMath, LogPhiAndItsSlopeMatchErfcFarIntoTheTail) {
+  const Probed probed(GetParam(), evenly_spaced(-40, 10, 1001));
+  EXPECT_NEAR(probed(0, MathProbe::log_cdf), -804.6084, 2e-4);
+  for (int i = 0; i < 1001; ++i) {
+    const long double z = probed(i, MathProbe::input);
+    const long double cdf = std::erfc(-z / std::sqrt(2.0L)) / 2;
+    const auto log_cdf = static_cast<double>(std::log(cdf));
+    const auto slope = static_cast<double>(std::exp(-z * z / 2 - lane::log_root_two_pi) / cdf);
+    const double tolerance = by_precision(1e-6, 1e-14);
+    ASSERT_NEAR(probed(i, MathProbe::log_cdf), log_cdf, tolerance * (1 - log_cdf));
+    ASSERT_NEAR(probed(i, MathProbe::log_cdf_slope), slope, tolerance * (1 + slope));
+  }
+}
+
+TEST_P(LaneMath, RandomNumbersHaveTheirDistributions) {
+  constexpr int count = 100'000;
+  const Probed probed(GetParam(), std::vector<double>(count));
+  std::vector<double> uniforms;
+  std::vector<double> normal_cdfs;
+  for (int i = 0; i < count; ++i) {
+    uniforms.push_back(probed(i, MathProbe::uniform));
+    normal_cdfs.push_back(std::erfc(-probed(i, MathProbe::normal) / std::sqrt(2.0)) / 2);
+  }
+  for (auto values : {uniforms, normal_cdfs}) {
+    std::sort(values.begin(), values.end());
+    // Kolmogorov's bound at the level 0.001.
+    for (int i = 0; i < count; ++i)
+      ASSERT_NEAR(values[i], (i + 0.5) / count, 1.95 / std::sqrt(count));
+  }
+}
+
+TEST_P(LaneMath, SumsAreInDoubleAndLeaveOutPadding) {
+  std::vector<double> inputs(1025, 1);
+  inputs[0] = 0x1p40;
+  EXPECT_EQ(Probed(GetParam(), inputs).sum(), 0x1p40 + 1024);
+}
+
+}  // namespace
+}  // namespace nadir
