@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "host/core/errors.hpp"
 #include "host/core/settings.hpp"
 
 namespace nadir {
-
-enum class ExitStatus { done = 0, failed = 1, bad_input = 2, fell_short = 3 };
 
 /// A short way to give one setting. A boolean setting makes a switch.
 struct Flag {

@@ -1,9 +1,11 @@
-// The failure that is the user's to mend.
+// How a command ends, and the failure that is the user's to mend.
 #pragma once
 
 #include <stdexcept>
 
 namespace nadir {
+
+enum class ExitStatus { done = 0, failed = 1, bad_input = 2, fell_short = 3 };
 
 /// Bad input or usage: exit status 2. The message names the file, row and column where there are
 /// any, then the problem, then the remedy. Every other exception gives exit status 1.
