@@ -1,0 +1,56 @@
+// draws.nc: a fit's draws as ArviZ's InferenceData.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "host/data/cohort.hpp"
+#include "host/inference/memory_draws.hpp"
+#include "host/output/netcdf.hpp"
+
+namespace nadir {
+
+/// For a NetcdfReader of the file.
+inline constexpr const char* draws_format = "nadir draws";
+inline constexpr int draws_format_version = 1;
+
+/// Holds the latest draws in memory, and moves them to the file whenever they fill the budget.
+class DrawFile : public DrawStore {
+ public:
+  static constexpr std::size_t default_budget_bytes = std::size_t{64} << 20U;
+
+  explicit DrawFile(std::filesystem::path path, std::size_t budget_bytes = default_budget_bytes);
+
+  void start(const DrawLayout& layout, std::size_t chains) override;
+  void append(const DrawWindow& window) override;
+
+  const DrawLayout& layout() const override { return held_.layout(); }
+  std::size_t chains() const override { return held_.chains(); }
+  std::size_t draws() const override { return written_ + held_.draws(); }
+  void read(std::size_t first, std::size_t count, std::span<float> out) const override;
+
+  /// Completes the file, with the cohort's visits as `observed_data`. No read may follow.
+  void close(const Cohort& observed);
+  /// The same without observed data.
+  void close();
+
+ private:
+  void create_file(std::size_t chunk_draws);
+  void write_held();
+  void write_remaining();
+  void read_written(std::size_t column, std::span<float> out) const;
+
+  std::filesystem::path path_;
+  std::size_t budget_bytes_;
+  MemoryDraws held_;
+  std::size_t capacity_ = 0;     ///< draws of each chain that may be held
+  std::size_t chunk_draws_ = 0;  ///< a chunk is this many draws of every chain, of one column
+  std::size_t written_ = 0;
+  std::unique_ptr<NetcdfWriter> file_;
+};
+
+}  // namespace nadir
