@@ -1,0 +1,1 @@
+"""Benchmarks of nadir; docs/performance.md says how to run them."""

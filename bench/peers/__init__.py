@@ -1,0 +1,1 @@
+"""The same models in NumPyro, nutpie, CmdStan and PyMC, timed beside nadir."""
