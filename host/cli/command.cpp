@@ -31,6 +31,11 @@ Flags sampler_flags() {
       {"--thin", "sampler.thin", "N", "Iterations for each draw kept"}};
 }
 
+Flags long_run_flags() {
+  return {{"--resume", "run.resume", "", "Go on from where an interrupted run stopped"},
+          {"--shard", "run.shard", "I/N", "Do part I of N, for `nadir merge` to join"}};
+}
+
 Flags curve_flags() {
   return {{"--error", "curve.error", "NAME", "auto, additive, combined or lognormal"}};
 }

@@ -45,8 +45,9 @@ struct Registration {
 
 const std::vector<Command>& commands();
 
-Flags output_flags();   ///< --out, --force
-Flags sampler_flags();  ///< --sampler, --device, --chains, ...
-Flags curve_flags();    ///< --error
+Flags output_flags();    ///< --out, --force
+Flags sampler_flags();   ///< --sampler, --device, --chains, ...
+Flags curve_flags();     ///< --error
+Flags long_run_flags();  ///< --resume, --shard
 
 }  // namespace nadir
