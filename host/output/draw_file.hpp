@@ -39,7 +39,13 @@ class DrawFile : public DrawStore {
   void close();
 
  private:
-  void create_file(std::size_t chunk_draws);
+  /// Where a column lies in the file.
+  struct Place {
+    std::size_t variable;
+    std::size_t element;
+  };
+
+  void create_file();
   void write_held();
   void write_remaining();
   void read_written(std::size_t column, std::span<float> out) const;
@@ -47,7 +53,7 @@ class DrawFile : public DrawStore {
   std::filesystem::path path_;
   std::size_t budget_bytes_;
   MemoryDraws held_;
-  std::size_t capacity_ = 0;     ///< draws of each chain that may be held
+  std::vector<Place> places_;
   std::size_t chunk_draws_ = 0;  ///< a chunk is this many draws of every chain, of one column
   std::size_t written_ = 0;
   std::unique_ptr<NetcdfWriter> file_;

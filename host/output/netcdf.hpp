@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -44,12 +43,12 @@ class NetcdfWriter {
              const std::vector<std::string>& texts);
 
   // A variable too large to hold at once is written a whole chunk at a time, and can be read back
-  // the same way. `finish_chunked` gives it its dimensions, once their sizes are known.
+  // the same way. `attach` gives it its dimensions, once their sizes are known.
   void start_chunked(const std::string& name, const ArrayShape& chunk, Stored stored);
   void resize_chunked(const std::string& name, const ArrayShape& shape);
-  void write_chunk(const std::string& name, const ArrayShape& corner, std::span<const float>);
-  void read_chunk(const std::string& name, const ArrayShape& corner, std::span<float> out) const;
-  void finish_chunked(const std::string& name, const DimensionNames& dimensions);
+  void write_chunk(const std::string& name, const ArrayShape& corner, std::span<const std::byte>);
+  void read_chunk(const std::string& name, const ArrayShape& corner, std::span<std::byte>) const;
+  void attach(const std::string& name, const DimensionNames& dimensions);
 
   /// The file is complete only once this has returned.
   void close();
@@ -59,7 +58,6 @@ class NetcdfWriter {
                       const ArrayShape& chunk = {});
   void write_array(const std::string& name, const DimensionNames& dimensions, std::int64_t type,
                    std::int64_t memory_type, const void* values, std::size_t count);
-  void attach(const std::string& name, const DimensionNames& dimensions);
   std::int64_t object(const std::string& name);
   bool release();
 
