@@ -75,11 +75,19 @@ struct Figure {
   int columns = 0;  ///< 0 chooses by the number of panels
 };
 
+/// The enumerators' names in report.json, in order.
+const std::vector<std::string>& names_of(AxisScale);
+const std::vector<std::string>& names_of(Mark);
+const std::vector<std::string>& names_of(Colour);
+const std::vector<std::string>& names_of(Stroke);
+
 Axis category_axis(std::string label, std::vector<std::string> categories);
 Layer horizontal_rule(double y, std::string label = {});
 Layer vertical_rule(double x, std::string label = {});
 /// The dashed line y = x.
 Layer diagonal(double from, double to);
+/// Five significant digits: all that a figure's Monte Carlo numbers deserve, and a shorter CSV.
+double significant(double value);
 /// "Tumour size (cm)", or the name alone if there is no unit.
 std::string with_unit(const std::string& name, const std::string& unit);
 

@@ -1,7 +1,7 @@
 // The folder that a command writes: checked before any work, and finished all at once.
 //
 //     Result result = open_result(invocation, {"scores.csv"});  // host/cli/open_result.hpp
-//     result.leave_out(cohort.left_out);
+//     result.add_cohort(cohort);
 //     result.write("scores.csv", scores);
 //     result.record("folds", 5);
 //     result.report.sections.push_back({"Errors", {figure, scores}});
@@ -20,11 +20,9 @@
 #include "host/data/cohort.hpp"
 #include "host/output/report.hpp"
 #include "host/output/run_record.hpp"
+#include "host/output/staging.hpp"
 
 namespace nadir {
-
-/// Whether to take up the checkpoint that an unfinished run left in the folder.
-enum class Resume { no, yes };
 
 /// Files are staged in OUT/nadir-unfinished and moved into OUT by `finish`, run.json last. A Result
 /// that is destroyed unfinished leaves nothing but a checkpoint that holds files.
@@ -34,8 +32,6 @@ class Result {
   /// that a clash with a file of the user's is refused now and not after the work.
   Result(std::string command, const Settings& settings, const std::vector<std::string>& files = {},
          Resume resume = Resume::no);
-  Result(Result&&) noexcept;
-  ~Result();
 
   /// Where to write a file of the result. Close it before `finish`.
   std::filesystem::path file(const std::string& name);
@@ -48,7 +44,11 @@ class Result {
   /// Records a file's checksum, or for a result folder that of its run.json, and refuses if this
   /// run would replace it. An empty path is passed over.
   void add_input(const std::filesystem::path& path);
+  /// The same for files that have been read, with the notes on how.
+  void add_sources(std::span<const Source> sources);
   void leave_out(std::span<const LeftOut> rows);
+  /// The cohort's sources, and what it left out.
+  void add_cohort(const Cohort& cohort);
 
   /// A field of run.json. Unless recorded, `converged` is whether the report has no shortfalls,
   /// `device` is "cpu", and `instruction_set` and `sampler` are null.
@@ -68,10 +68,12 @@ class Result {
   RunRecord run;
 
  private:
-  class Staging;
   std::unique_ptr<Staging> staging_;
   std::vector<ResultTable> shown_;
   bool quiet_;
 };
+
+/// Draws a finished result's report again from its report.json.
+void redraw_report(const std::filesystem::path& folder);
 
 }  // namespace nadir

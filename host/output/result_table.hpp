@@ -30,11 +30,19 @@ struct ResultTable {
   std::string caption;  ///< in the report
 };
 
+/// Whether a number is written as an integer.
+bool is_whole(double number);
+
 /// For people: three significant digits, all the digits of a whole number, and "NA" for NaN.
 std::string readable(double number);
 std::string readable(const Datum& datum);
 /// "1 patient", "2 patients".
 std::string counted(std::size_t count, std::string_view noun);
+
+/// The characters in UTF-8 text.
+std::size_t letter_count(std::string_view text);
+/// Whether a column holds any number, and so is aligned to the right.
+bool is_numeric(const ResultTable& table, std::size_t column);
 
 /// Aligned columns, one line a row.
 std::string terminal_text(const ResultTable& table);

@@ -1,7 +1,6 @@
 // run.json: what made a result.
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -13,18 +12,13 @@
 
 namespace nadir {
 
-struct InputFile {
-  std::string path;
-  std::uint64_t bytes = 0;
-  std::string crc32;  ///< eight hexadecimal digits; empty for a pipe, which cannot be read twice
-};
-
-InputFile checksum_input(const std::filesystem::path& path);
+/// The size and checksum of a file that was not read as a table.
+Source checksum_input(const std::filesystem::path& path);
 
 struct RunRecord {
   std::string command;  ///< "fit biexponential"
   std::map<std::string, Settings::Value, std::less<>> settings;
-  std::vector<InputFile> inputs;
+  std::vector<Source> inputs;
   std::vector<LeftOut> left_out;
   std::vector<std::string> shortfalls;
   std::vector<std::string> files;             ///< of the result, relative to its folder
