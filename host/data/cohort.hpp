@@ -48,6 +48,7 @@ struct Cohort {
   std::string unit;               ///< of the values; empty if undeclared
   std::vector<LeftOut> left_out;
   std::vector<Source> sources;  ///< the measurements, then any other file that they needed
+  double days_per_time = 1;     ///< the unit in which the file gave its times
 };
 
 /// Centred and scaled covariates, one row a patient.

@@ -61,6 +61,7 @@ class Covariates {
   std::vector<Variable> baseline_;
   std::vector<Series> series_;
   std::vector<std::string> breaks_;
+  std::vector<std::string> excluded_;
   std::vector<Source> sources_;
   std::vector<LeftOut> left_out_;
   std::vector<std::string> notes_;

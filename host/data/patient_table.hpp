@@ -35,6 +35,7 @@ class PatientTable {
   const Table& table() const { return table_; }
   std::size_t id_column() const { return id_column_; }
   bool has_column(std::string_view name) const { return table_.find({name}).has_value(); }
+  std::size_t patient_count() const { return rows_.size(); }
   bool has_patient(const std::string& id) const { return rows_.contains(id); }
 
   /// A row of `table()` for each patient.
@@ -43,6 +44,9 @@ class PatientTable {
   std::vector<double> numbers(const Cohort& cohort,
                               std::string_view column) const;  ///< NaN: missing
   Groups groups(const Cohort& cohort, std::string_view column) const;
+
+  /// Days since 1970-01-01; NaN for a patient with no date, or one who is not in the file.
+  std::vector<double> dates(const Cohort& cohort, std::size_t column) const;
 
   /// The names that `event` takes: "os" for os_time with os_event, and each PARAMCD of an ADTTE.
   std::vector<std::string> event_names() const;
@@ -59,7 +63,7 @@ class PatientTable {
 
   Table table_;
   std::size_t id_column_;
-  double days_per_time_;
+  Settings settings_;
   std::unordered_map<std::string, std::vector<std::size_t>> rows_;
 };
 

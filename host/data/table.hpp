@@ -18,7 +18,7 @@ class Settings;
 /// Column names, the preferred one first. Case, spaces and punctuation do not matter.
 using Names = std::vector<std::string_view>;
 
-/// Which of the characters '.' and ',' is a table's decimal mark.
+/// Which of the characters '.' and ',' is a column's decimal mark.
 enum class DecimalMark { point, comma, unknown };
 
 /// Cells are UTF-8 without surrounding space. The dates of workbooks and SAS files are ISO 8601.
@@ -73,18 +73,26 @@ class Table {
   std::vector<Row> rows_;
   std::string text_;
   std::vector<std::uint32_t> starts_;
-  DecimalMark decimal_mark_ = DecimalMark::point;
+  std::vector<DecimalMark> decimal_marks_;  // of each column
 };
 
 /// Reads CSV, TSV, .xlsx, .xpt or .sas7bdat under the [input] settings. The header is the first
 /// row that names a patient column, else the first of the widest rows.
 Table read_table(const std::filesystem::path& file, const Settings& settings);
 
+/// As above, for a workbook whose sheet is named by the setting `sheet_key`.
+Table read_table(const std::filesystem::path& file, const Settings& settings,
+                 std::string_view sheet_key);
+
 /// The column of patient ids: the one that input.patient names, else one of the usual names.
 std::size_t patient_column(const Table& table, const Settings& settings);
 
-/// A column of calendar dates in days since 1970-01-01, with NaN for missing ones. Whether 03/04
-/// is in March or April comes from the column's other dates or input.date_order, never a guess.
+/// Whether the column's first value is a calendar date.
+bool holds_dates(const Table& table, std::size_t column);
+
+/// A column of calendar dates in whole days since 1970-01-01, with NaN for missing ones. Whether
+/// 03/04 is in March or April comes from the column's other dates or input.date_order, never a
+/// guess.
 std::vector<double> read_dates(const Table& table, std::size_t column, const Settings& settings);
 
 /// "", "NA", "N/A", "NaN", "null", "." and the like.

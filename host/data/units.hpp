@@ -15,6 +15,12 @@ inline constexpr double days_per_year = 365.25;
 /// spellings of one unit, known or not, and empty where there is no conversion.
 std::optional<double> unit_factor(std::string_view from, std::string_view to);
 
+/// The product, rounded to 15 digits so that 12 g/L is exactly the 1.2 g/dL that one would type.
+double convert_value(double value, double factor);
+
+/// The usual spelling of a unit that can be converted: "g/dL" for "G/DL". Empty for other text.
+std::optional<std::string> known_unit(std::string_view unit);
+
 /// Converts every value, and sets `cohort.unit`. Throws InputError if the cohort's unit is
 /// undeclared or cannot be converted.
 void convert_unit(Cohort& cohort, std::string_view to);

@@ -1,0 +1,38 @@
+// The usual names of columns. Where a table has several of one list, the earliest wins.
+#pragma once
+
+#include "host/data/table.hpp"
+
+namespace nadir::column_names {
+
+inline const Names patient{
+    "patient", "patient_id", "USUBJID",     "subject",        "subject_id",     "SUBJID",
+    "ID",      "patid",      "participant", "participant_id", "patient_number", "patient_no"};
+
+/// VISITDY is not here: it is the planned day.
+inline const Names time{
+    "time",  "t",      "ADY",         "LBDY",      "TRDY",       "PCDY",  "ISDY",
+    "day",   "days",   "study_day",   "time_days", "week",       "weeks", "time_weeks",
+    "month", "months", "time_months", "years",     "time_years", "hours", "time_hours"};
+inline const Names study_day{"ADY", "LBDY", "TRDY", "PCDY", "ISDY"};
+inline const Names date{"date", "sample_date", "collection_date", "visit_date", "ADT",
+                        "ADTM", "LBDTC",       "TRDTC",           "PCDTC",      "ISDTC"};
+inline const Names start{"start_date", "treatment_start", "treatment_start_date",
+                         "start",      "TRTSDT",          "TRTSDTM",
+                         "RFXSTDTC",   "RFSTDTC"};
+inline const Names time_unit{"time_unit", "time_units", "TIMEU"};
+
+inline const Names value{"DV",       "value",  "AVAL",        "LBSTRESN", "TRSTRESN", "PCSTRESN",
+                         "ISSTRESN", "result", "measurement", "LBSTRESC", "LBORRES"};
+inline const Names censored{"censored", "CENS", "BLQ", "BQL", "BLOQ", "below_limit"};
+inline const Names limit{"LLOQ",  "LOQ",    "LOD",    "detection_limit",
+                         "ALLOQ", "LBLLOQ", "PCLLOQ", "ISLLOQ"};
+inline const Names unit{"unit", "units", "value_unit", "result_unit", "AVALU"};
+
+inline const Names marker{"marker",    "series",   "PARAMCD",   "LBTESTCD", "TRTESTCD",
+                          "PCTESTCD",  "ISTESTCD", "biomarker", "analyte",  "test",
+                          "parameter", "PARAM",    "LBTEST"};
+/// Only beside DV: elsewhere NAME may be the patient's.
+inline const Names nonmem_marker{"NAME", "YTYPE", "DVID", "CMT"};
+
+}  // namespace nadir::column_names

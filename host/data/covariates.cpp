@@ -1,0 +1,353 @@
+#include "host/data/covariates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
+#include "host/data/column_names.hpp"
+#include "host/data/encoding.hpp"
+#include "host/data/lab_summaries.hpp"
+#include "host/data/measurements.hpp"
+#include "host/data/patient_table.hpp"
+#include "host/data/table_builder.hpp"
+
+namespace nadir {
+namespace {
+
+using CovariateNames = std::vector<std::string>;
+
+bool lists_name(const CovariateNames& names, std::string_view name) {
+  return std::any_of(names.begin(), names.end(),
+                     [&](const std::string& one) { return name_key(one) == name_key(name); });
+}
+
+/// Outcomes, and what ADSL records after baseline: as covariates they would leak the future.
+bool names_an_outcome(const std::string& column) {
+  const std::string name = lower_case(column);
+  const std::string key = name_key(column);
+  const std::string first_word = name.substr(0, name.find_first_of("_ ."));
+  for (const std::string_view start : {"dth", "eosstt", "eotstt", "dcsreas", "dctreas", "dcdecod",
+                                       "dcreas", "trtdur", "lddth", "cnsdt"}) {
+    if (key.starts_with(start)) return true;
+  }
+  return (key.ends_with("time") && key != "protime") || key.ends_with("event") ||
+         (key.starts_with("comp") && key.ends_with("fl")) ||
+         is_one_of(first_word, {"os", "pfs", "dfs", "efs", "rfs", "ttp", "death", "survival"}) ||
+         is_one_of(key,
+                   {"status",   "dead",    "died",    "censored", "cnsr",   "aval",    "avalu",
+                    "evntdesc", "param",   "paramcd", "aseq",     "srcdom", "srcvar",  "srcseq",
+                    "disconfl", "dsraefl", "efffl",   "cumdose",  "avgdd",  "visnumen"});
+}
+
+bool names_an_id(const std::string& column) {
+  const auto is_this = [&](std::string_view name) { return name_key(name) == name_key(column); };
+  return name_key(column).empty() || is_this("STUDYID") || is_this("SITEID") ||
+         is_this("Unnamed: 0") ||
+         std::any_of(column_names::patient.begin(), column_names::patient.end(), is_this);
+}
+
+/// Turns the columns of the patient file into variables.
+class BaselineReader {
+ public:
+  BaselineReader(const Cohort& cohort, const Settings& settings)
+      : cohort_(cohort),
+        patients_(settings),
+        rows_(patients_.rows(cohort, patients_.id_column())) {}
+
+  const Table& table() const { return patients_.table(); }
+  std::size_t id_column() const { return patients_.id_column(); }
+
+  Variable category(std::size_t column) const {
+    Groups groups = patients_.groups(cohort_, table().columns()[column]);
+    Variable variable{.name = table().columns()[column], .levels = std::move(groups.levels)};
+    for (const int level : groups.of_patient)
+      variable.values.push_back(level < 0 ? NAN : static_cast<double>(level));
+    return variable;
+  }
+
+  /// Yes and no are 1 and 0. A CDISC flag is "Y" or empty.
+  Variable number(std::size_t column) const {
+    Variable variable{.name = table().columns()[column]};
+    const bool cdisc_flag = variable.name.ends_with("FL");
+    variable.values.reserve(rows_.size());
+    if (has_repeated_ids()) patients_.rows(cohort_, column);  // which refuses rows that disagree
+    for (const std::size_t row : rows_) {
+      const std::string_view cell = table().cell(row, column);
+      std::optional<double> value =
+          is_missing(cell) ? (cdisc_flag ? 0 : NAN) : table().as_number(cell, row, column);
+      if (const auto flag = value ? std::nullopt : parse_flag(cell)) value = *flag ? 1 : 0;
+      if (!value) {
+        table().refuse(
+            row, column,
+            "is not a number, as this covariate's values are; correct it, leave the cell "
+            "empty, or name the column in --categories or --exclude");
+      }
+      variable.values.push_back(*value);
+    }
+    return variable;
+  }
+
+  /// Whether words outnumber numbers, each distinct word counting once. "F" alone is not false.
+  bool holds_words(std::size_t column) const {
+    std::set<std::string_view> words;
+    std::size_t numbers = 0;
+    for (const std::size_t row : rows_) {
+      const std::string_view cell = table().cell(row, column);
+      if (is_missing(cell)) continue;
+      if (table().as_number(cell, row, column)) {
+        ++numbers;
+      } else {
+        words.insert(cell);
+      }
+    }
+    const auto is_flag = [](std::string_view word) {
+      return word.size() > 1 ? parse_flag(word).has_value() : is_one_of(word, {"y", "n"});
+    };
+    return !std::all_of(words.begin(), words.end(), is_flag) && numbers < words.size();
+  }
+
+ private:
+  bool has_repeated_ids() const { return table().rows() > patients_.patient_count(); }
+
+  const Cohort& cohort_;
+  PatientTable patients_;
+  std::vector<std::size_t> rows_;
+};
+
+/// Names and free text have nearly as many levels as there are patients.
+bool is_free_text(const Variable& variable) {
+  return variable.levels.size() > 10 && 2 * variable.levels.size() > variable.values.size();
+}
+
+std::vector<Variable> read_baseline(const BaselineReader& reader, const Settings& settings,
+                                    std::vector<std::string>& notes) {
+  const Table& table = reader.table();
+  const CovariateNames wanted = settings.texts("covariates.use");
+  const CovariateNames categories = settings.texts("covariates.categories");
+  const CovariateNames excluded = settings.texts("covariates.exclude");
+  const bool all = std::any_of(wanted.begin(), wanted.end(),
+                               [](const std::string& name) { return same_word(name, "all"); });
+  std::set<std::size_t> named;
+  for (const std::string& name : wanted) {
+    if (!same_word(name, "all")) named.insert(table.require({name}, "correct --covariates"));
+  }
+  for (const std::string& name : categories) table.require({name}, "correct --categories");
+
+  std::vector<Variable> variables;
+  CovariateNames taken;
+  CovariateNames passed_over;
+  for (std::size_t column = 0; column < table.columns().size(); ++column) {
+    const std::string& name = table.columns()[column];
+    const bool by_name = named.contains(column);
+    if (!(all || by_name) || column == reader.id_column() || name.empty() ||
+        lists_name(excluded, name))
+      continue;
+    if (!by_name && (names_an_outcome(name) || names_an_id(name) || holds_dates(table, column))) {
+      passed_over.push_back(name);
+      continue;
+    }
+    table.find({name});  // which refuses a name that two columns share
+    Variable variable = lists_name(categories, name) || reader.holds_words(column)
+                            ? reader.category(column)
+                            : reader.number(column);
+    const bool usable = by_name || !is_free_text(variable);
+    (usable ? taken : passed_over).push_back(name);
+    if (usable) variables.push_back(std::move(variable));
+  }
+  notes.push_back(
+      fmt::format("Covariates ({}): {}.", taken.size(), short_list(taken, taken.size())));
+  if (!passed_over.empty()) {
+    notes.push_back(fmt::format(
+        "Passed over as outcomes, ids, dates or free text: {}. Name one beside `all` to use it.",
+        short_list(passed_over, passed_over.size())));
+  }
+  return variables;
+}
+
+/// The breaks that "age:60:70" gives to the variable of that name; none for any other.
+std::vector<double> breaks_for(std::string_view name, const std::vector<std::string>& rules) {
+  for (const std::string& rule : rules) {
+    const std::vector<std::string_view> parts = split(rule, ':');
+    if (name_key(parts.front()) != name_key(name)) continue;
+    std::vector<double> breaks;
+    for (std::size_t part = 1; part < parts.size(); ++part) {
+      const auto value = parse_number(parts[part], DecimalMark::point);
+      if (!value || (!breaks.empty() && *value <= breaks.back())) break;
+      breaks.push_back(*value);
+    }
+    if (!breaks.empty() && breaks.size() + 1 == parts.size()) return breaks;
+    throw InputError(fmt::format(
+        "--breaks has '{}'; give a covariate and rising numbers, as in age:60:70.", rule));
+  }
+  return {};
+}
+
+/// A misspelt name in --exclude would let a column in unnoticed.
+void check_named_variables(const Settings& settings, const std::vector<Variable>& variables,
+                           const CovariateNames& known) {
+  for (const std::string& name : settings.texts("covariates.exclude")) {
+    if (!lists_name(known, name)) {
+      settings.refuse("covariates.exclude",
+                      fmt::format("'{}' is not among {}, so correct it", name, short_list(known)));
+    }
+  }
+  for (const std::string& rule : settings.texts("covariates.breaks")) {
+    const std::string key = name_key(split(rule, ':').front());
+    const auto is_cut = [&](const Variable& variable) {
+      return name_key(variable.name) == key && variable.levels.empty();
+    };
+    if (std::none_of(variables.begin(), variables.end(), is_cut)) {
+      settings.refuse("covariates.breaks",
+                      fmt::format("'{}' names no numeric covariate in use, so correct it", rule));
+    }
+  }
+}
+
+void note_missing_values(const std::vector<Variable>& variables, std::vector<std::string>& notes) {
+  std::vector<std::string> counts;
+  for (const Variable& variable : variables) {
+    const auto missing = std::count_if(variable.values.begin(), variable.values.end(),
+                                       [](double value) { return std::isnan(value); });
+    if (missing > 0) counts.push_back(fmt::format("{} ({})", variable.name, missing));
+  }
+  if (!counts.empty())
+    notes.push_back(
+        fmt::format("Missing values, which take the training mean: {}.", short_list(counts)));
+}
+
+/// The settings for the measurements, less those that speak of their marker and their columns.
+Settings lab_settings(const Table& labs, const Cohort& cohort, Settings settings) {
+  for (const char* key :
+       {"input.value", "input.censored", "input.limit", "input.unit", "input.unit_column"})
+    settings.set({key, ""});
+  settings.set({"input.detection_limit", "0"});
+  for (const char* key :
+       {"input.patient", "input.time", "input.marker_column", "input.time_unit_column"}) {
+    if (!labs.find({settings.text(key)})) settings.set({key, ""});
+  }
+  const std::string named = settings.text("input.time");
+  const auto time = labs.find(named.empty() ? column_names::time : Names{named});
+  if (time && !holds_dates(labs, *time) && !labs.find(column_names::time_unit)) {
+    days_in_other_file(labs, *time, cohort, settings);  // which refuses a unit in doubt
+    if (days_in_name(labs.columns()[*time])) settings.set({"input.time_unit", ""});
+  }
+  return settings;
+}
+
+}  // namespace
+
+Covariates::Covariates(const Cohort& cohort, const Settings& settings)
+    : breaks_(settings.texts("covariates.breaks")),
+      excluded_(settings.texts("covariates.exclude")) {
+  CovariateNames known;
+  if (!settings.texts("covariates.use").empty()) {
+    const BaselineReader reader(cohort, settings);
+    baseline_ = read_baseline(reader, settings, notes_);
+    sources_.push_back(reader.table().source());
+    known = reader.table().columns();
+  }
+  read_series(cohort, settings, settings.texts("covariates.series"));
+  for (const Series& series : series_) {
+    for (const std::string& name : summary_names(series.name)) known.push_back(name);
+  }
+  if (known.empty()) return;
+
+  const std::vector<Variable> variables = at().variables;
+  check_named_variables(settings, variables, known);
+  std::size_t columns = 0;
+  for (const Variable& variable : variables)
+    columns += std::max({variable.levels.size(), variable.breaks.size() + 1, std::size_t{2}}) - 1;
+  check_limit(static_cast<double>(columns), "covariate columns", "limits.covariates",
+              sources_.front().file, settings);
+  note_missing_values(variables, notes_);
+}
+
+Covariates::Covariates(const Cohort& cohort, const Settings& settings, const Encoding& encoding) {
+  read_series(cohort, settings, encoding.series());
+  CovariateNames summaries;
+  for (const Series& series : series_) {
+    for (const std::string& name : summary_names(series.name)) summaries.push_back(name);
+  }
+  std::optional<BaselineReader> reader;
+  for (const Encoding::Term& term : encoding.terms()) {
+    if (std::find(summaries.begin(), summaries.end(), term.variable) != summaries.end()) continue;
+    if (!reader) sources_.push_back(reader.emplace(cohort, settings).table().source());
+    const std::size_t column =
+        reader->table().require({term.variable}, "the fit used this covariate, so add it");
+    const bool is_category = !term.levels.empty() && term.breaks.empty();
+    Variable& variable =
+        baseline_.emplace_back(is_category ? reader->category(column) : reader->number(column));
+    variable.name = term.variable;
+    for (const std::string& level : variable.levels) {
+      const auto is_this = [&](const std::string& seen) { return same_word(seen, level); };
+      if (std::any_of(term.levels.begin(), term.levels.end(), is_this)) continue;
+      notes_.push_back(fmt::format(
+          "The fit saw no patient with {} = {}, so that counts as missing.", variable.name, level));
+    }
+  }
+  note_missing_values(baseline_, notes_);
+}
+
+void Covariates::read_series(const Cohort& cohort, const Settings& settings,
+                             const std::vector<std::string>& names) {
+  const std::string named_file = settings.text("covariates.labs");
+  if (names.empty()) return;
+  Table labs = named_file.empty() ? read_table(cohort.file, settings)
+                                  : read_table(named_file, settings, "covariates.sheet");
+  labs.select(settings.texts("covariates.where"));
+  Settings reading = lab_settings(labs, cohort, settings);
+  reading.set({"input.where", settings.texts("covariates.where")});
+  sources_.push_back(labs.source());
+  for (const std::string& name : names) {
+    reading.set({"input.marker", name});
+    if (!labs.find(column_names::marker) && settings.text("input.marker_column").empty()) {
+      labs.require({name}, "correct --lab-series, or name the table that holds it with --labs");
+    }
+    Cohort results = read_cohort(labs, reading);
+    Series& series =
+        series_.emplace_back(Series{name, std::vector<std::vector<Visit>>(cohort.patients.size())});
+    std::size_t found = 0;
+    for (Patient& patient : results.patients) {
+      const auto index = find_patient(cohort, patient.id);
+      if (!index) continue;
+      // A first visit for one lab series need not be the cohort's.
+      const auto start = cohort.patients[*index].start_date;
+      const int shift = start && patient.start_date && settings.text("input.start") == "first-visit"
+                            ? *patient.start_date - *start
+                            : 0;
+      for (Visit& visit : patient.visits) visit.time += shift;
+      series.of_patient[*index] = std::move(patient.visits);
+      ++found;
+    }
+    if (found == 0) {
+      throw InputError(
+          fmt::format("{} has no result of {} for any patient of {}; check that the ids are alike.",
+                      labs.file(), name, cohort.file));
+    }
+    for (LeftOut& entry : results.left_out) {
+      if (entry.row == 0 || entry.reason == no_value_reason) continue;
+      entry.reason = fmt::format("{}: {}", name, entry.reason);
+      left_out_.push_back(std::move(entry));
+    }
+    notes_.push_back(fmt::format("Lab series {}: eight summaries; {} of {} patients have results.",
+                                 name, found, cohort.patients.size()));
+  }
+}
+
+CovariateValues Covariates::at(double landmark) const {
+  CovariateValues values{baseline_, {}, landmark};
+  for (const Series& series : series_) {
+    values.series.push_back(series.name);
+    for (Variable& summary : summarise_series(series.name, series.of_patient, landmark)) {
+      if (!lists_name(excluded_, summary.name)) values.variables.push_back(std::move(summary));
+    }
+  }
+  for (Variable& variable : values.variables) variable.breaks = breaks_for(variable.name, breaks_);
+  return values;
+}
+
+}  // namespace nadir

@@ -1,0 +1,21 @@
+// One reader for each file format. `bytes` is the whole file.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "host/core/settings.hpp"
+#include "host/data/table.hpp"
+
+namespace nadir {
+
+Table read_delimited(std::string bytes, Source source, const Settings& settings);
+Table read_workbook(const Source& source, const Settings& settings, std::string_view sheet_key);
+
+enum class SasFormat { transport, data_set };
+Table read_sas(SasFormat format, Source source, const Settings& settings);
+
+/// Throws InputError, naming the row, where `bytes` are not text in this encoding.
+std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& file);
+
+}  // namespace nadir

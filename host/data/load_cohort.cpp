@@ -1,0 +1,208 @@
+#include "host/data/load_cohort.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+
+#include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
+#include "host/data/column_names.hpp"
+#include "host/data/measurements.hpp"
+#include "host/data/table_builder.hpp"
+
+namespace nadir {
+namespace {
+
+void find_main_columns(Measurements& input) {
+  const Table& table = input.table;
+  const auto required = [&](std::string_view key, const Names& usual, std::string_view remedy) {
+    const std::string named = input.settings.text(key);
+    return table.require(named.empty() ? usual : Names{named}, remedy);
+  };
+  input.patient_column = required("input.patient", column_names::patient,
+                                  "name the column of patient ids with --patient-column");
+  Names times = column_names::time;
+  times.insert(times.end(), column_names::date.begin(), column_names::date.end());
+  input.time_column =
+      required("input.time", times, "name the column of times or dates with --time-column");
+
+  // A marker is a column of its own unless a column names each row's marker.
+  const std::string marker = input.settings.text("input.marker");
+  Names values = column_names::value;
+  if (!marker.empty())
+    values.insert(
+        table.find(column_names::marker) || !table.find({marker}) ? values.end() : values.begin(),
+        marker);
+  if (!table.find(values)) values = {"value"};
+  input.value_column =
+      required("input.value", values, "name the column of results with --value-column");
+  input.note(fmt::format("Patients: the column '{}'.", input.name(input.patient_column)));
+}
+
+/// Numbers ids as they are met, whatever their letter case. It probes one flat array, which on
+/// shuffled rows is several times as fast as std::unordered_map.
+class IdNumbers {
+ public:
+  std::size_t number(std::string_view id) {
+    if (2 * ids_.size() >= slots_.size()) grow();
+    std::uint32_t& slot = slot_of(id);
+    if (slot == 0) {
+      ids_.emplace_back(id);
+      slot = static_cast<std::uint32_t>(ids_.size());
+    }
+    return slot - 1;
+  }
+
+  std::vector<std::string>& ids() { return ids_; }
+
+ private:
+  std::uint32_t& slot_of(std::string_view id) {
+    std::size_t slot = std::hash<std::string>()(lower_case(id));
+    for (;; ++slot) {
+      std::uint32_t& entry = slots_[slot & (slots_.size() - 1)];
+      if (entry == 0 || same_word(ids_[entry - 1], id)) return entry;
+    }
+  }
+
+  void grow() {
+    slots_.assign(std::max<std::size_t>(4 * slots_.size(), 1024), 0);
+    for (std::uint32_t number = 0; number < ids_.size(); ++number)
+      slot_of(ids_[number]) = number + 1;
+  }
+
+  std::vector<std::string> ids_;
+  std::vector<std::uint32_t> slots_;  // an id's number plus 1; 0 is free
+};
+
+/// Lists the patients in the order of their ids, and returns each row's.
+std::vector<std::size_t> list_patients(Measurements& input) {
+  const Table& table = input.table;
+  const auto most = static_cast<std::size_t>(input.settings.integer("limits.patients", {1}));
+  IdNumbers numbers;
+  std::vector<std::string>& ids = numbers.ids();
+  std::vector<std::size_t> owners;
+  owners.reserve(input.rows.size());
+  for (const std::size_t row : input.rows) {
+    const std::string_view id = table.cell(row, input.patient_column);
+    if (!owners.empty() && ids[owners.back()] == id) {
+      owners.push_back(owners.back());
+      continue;
+    }
+    if (is_missing(id))
+      table.refuse(row, input.patient_column, "is not a patient id; give every result its patient");
+    owners.push_back(numbers.number(id));
+    if (ids[owners.back()] != id) {
+      table.refuse(row, input.patient_column,
+                   fmt::format("differs from the id '{}' only in letter case; spell "
+                               "them alike if they are one patient, or rename one",
+                               shortened(ids[owners.back()])));
+    }
+    if (ids.size() > most)
+      check_limit(static_cast<double>(ids.size()), "patients", "limits.patients", table.file(),
+                  input.settings);
+  }
+
+  std::vector<std::size_t> order(ids.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto by_id = [&](std::size_t left, std::size_t right) {
+    return id_less(ids[left], ids[right]);
+  };
+  if (!std::is_sorted(order.begin(), order.end(), by_id))
+    std::stable_sort(order.begin(), order.end(), by_id);
+  std::vector<std::size_t> ranks(ids.size());
+  input.cohort.patients.resize(ids.size());
+  for (std::size_t rank = 0; rank < order.size(); ++rank) {
+    ranks[order[rank]] = rank;
+    input.cohort.patients[rank].id = std::move(ids[order[rank]]);
+  }
+  for (std::size_t& owner : owners) owner = ranks[owner];
+  return owners;
+}
+
+void give_visits_to_patients(Measurements& input, const std::vector<std::size_t>& owners,
+                             const std::vector<Visit>& visits) {
+  std::vector<Patient>& patients = input.cohort.patients;
+  std::vector<std::uint32_t> counts(patients.size());
+  for (const std::size_t owner : owners) ++counts[owner];
+  for (std::size_t patient = 0; patient < patients.size(); ++patient)
+    patients[patient].visits.reserve(counts[patient]);
+  for (std::size_t index = 0; index < visits.size(); ++index) {
+    if (std::isnan(visits[index].time)) {
+      input.leave_out(input.rows[index], "no time");
+    } else {
+      patients[owners[index]].visits.push_back(visits[index]);
+    }
+  }
+  for (Patient& patient : patients) {
+    std::sort(patient.visits.begin(), patient.visits.end(),
+              [](const Visit& left, const Visit& right) {
+                return std::tie(left.time, left.value, left.censored, left.row) <
+                       std::tie(right.time, right.value, right.censored, right.row);
+              });
+  }
+  std::erase_if(patients, [](const Patient& patient) { return patient.visits.empty(); });
+}
+
+void list_lost_patients(Cohort& cohort) {
+  std::sort(cohort.left_out.begin(), cohort.left_out.end(),
+            [](const LeftOut& left, const LeftOut& right) { return left.row < right.row; });
+  std::vector<std::string> lost;
+  for (const LeftOut& entry : cohort.left_out) {
+    if (!is_missing(entry.patient) && !find_patient(cohort, entry.patient))
+      lost.push_back(entry.patient);
+  }
+  std::sort(lost.begin(), lost.end(), id_less);
+  lost.erase(std::unique(lost.begin(), lost.end()), lost.end());
+  for (std::string& id : lost)
+    cohort.left_out.push_back({cohort.file, 0, std::move(id), "no usable row"});
+}
+
+}  // namespace
+
+std::optional<std::size_t> Measurements::column(std::string_view key, const Names& usual) const {
+  const std::string named = settings.text(key);
+  if (named.empty()) return table.find(usual);
+  if (named == "none") return std::nullopt;
+  return table.require({named}, fmt::format("correct the setting {}", key));
+}
+
+void Measurements::leave_out(std::size_t row, std::string reason) {
+  cohort.left_out.push_back({table.file(), table.line(row),
+                             std::string(table.cell(row, patient_column)), std::move(reason)});
+}
+
+Cohort read_cohort(const Table& table, const Settings& settings) {
+  Measurements input{table, settings};
+  input.cohort.file = table.file();
+  input.cohort.sources = {table.source()};
+  input.rows.resize(table.rows());
+  std::iota(input.rows.begin(), input.rows.end(), 0);
+
+  find_main_columns(input);
+  select_observations(input);
+  std::vector<Visit> visits = read_values(input);
+  const std::vector<std::size_t> owners = list_patients(input);
+  read_times(input, owners, visits);
+  give_visits_to_patients(input, owners, visits);
+  list_lost_patients(input.cohort);
+  return std::move(input.cohort);
+}
+
+Cohort load_cohort(const std::filesystem::path& file, const Settings& settings) {
+  Table table = read_table(file, settings);
+  table.select(settings.texts("input.where"));
+  Cohort cohort = read_cohort(table, settings);
+  if (cohort.patients.empty()) {
+    const LeftOut& first = cohort.left_out.at(0);
+    throw InputError(
+        fmt::format("{}, row {}: {}, and no other row can be used either; check the columns "
+                    "of times and values.",
+                    first.file, first.row, first.reason));
+  }
+  return cohort;
+}
+
+}  // namespace nadir

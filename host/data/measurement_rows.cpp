@@ -1,0 +1,155 @@
+// Which rows of a CDISC, NONMEM or plain table are observations of the wanted marker.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
+#include "host/data/column_names.hpp"
+#include "host/data/measurements.hpp"
+
+namespace nadir {
+namespace {
+
+template <class Test>
+void leave_out_where(Measurements& input, const std::string& reason, Test test) {
+  std::erase_if(input.rows, [&](std::size_t row) {
+    if (!test(row)) return false;
+    input.leave_out(row, reason);
+    return true;
+  });
+}
+
+/// A column of flags, unless the user's own conditions on rows speak for it.
+std::optional<std::size_t> flag_column(const Measurements& input, std::string_view name) {
+  for (const std::string_view condition : input.settings.texts("input.where")) {
+    if (name_key(condition.substr(0, condition.find('='))) == name_key(name)) return std::nullopt;
+  }
+  return input.table.find({name});
+}
+
+void leave_out_nonmem_events(Measurements& input) {
+  const Table& table = input.table;
+  const auto is_set = [&](std::size_t row, std::size_t column) {
+    return table.number(row, column).value_or(0) != 0;
+  };
+  for (const std::string_view name : {"IGNORE", "C"}) {
+    const auto column = table.find({"DV"}) ? flag_column(input, name) : std::nullopt;
+    if (!column) continue;
+    leave_out_where(input, fmt::format("marked in the column {}", name), [&](std::size_t row) {
+      const std::string_view cell = table.cell(row, *column);
+      return name == "C" ? same_word(cell, "C") : !is_missing(cell) && parse_flag(cell) != false;
+    });
+  }
+  const auto event = flag_column(input, "EVID");
+  const auto no_observation = flag_column(input, "MDV");
+  if (event) {
+    leave_out_where(input, "a dose or other event (EVID is not 0)",
+                    [&](std::size_t row) { return is_set(row, *event); });
+  }
+  if (no_observation) {
+    leave_out_where(input, "no observation (MDV is not 0)",
+                    [&](std::size_t row) { return is_set(row, *no_observation); });
+  }
+  if (const auto amount = flag_column(input, "AMT"); amount && !table.find({"EVID", "MDV"})) {
+    leave_out_where(input, "a dose (AMT is not 0)", [&](std::size_t row) {
+      return is_set(row, *amount) && parse_flag(table.cell(row, input.value_column)) == false;
+    });
+  }
+}
+
+void leave_out_adam_extras(Measurements& input) {
+  const Table& table = input.table;
+  if (const auto derived = flag_column(input, "DTYPE")) {
+    leave_out_where(input, "derived, not measured (DTYPE)", [&](std::size_t row) {
+      // HALFLLOQ and the like are real samples below a limit.
+      const std::string type = lower_case(table.cell(row, *derived));
+      return !is_missing(type) && type.find("loq") == std::string::npos &&
+             type.find("lod") == std::string::npos;
+    });
+  }
+  const auto analysed = flag_column(input, "ANL01FL");
+  if (!analysed) return;
+  const auto is_analysed = [&](std::size_t row) {
+    return parse_flag(table.cell(row, *analysed)) == true;
+  };
+  if (std::none_of(input.rows.begin(), input.rows.end(), is_analysed)) return;
+  const auto baseline = table.find({"ABLFL"});
+  leave_out_where(input, "not flagged for analysis (ANL01FL)", [&](std::size_t row) {
+    return !is_analysed(row) && !(baseline && parse_flag(table.cell(row, *baseline)) == true);
+  });
+}
+
+std::vector<std::string> markers_in(const Measurements& input, std::size_t column) {
+  std::set<std::string_view> spellings;
+  for (const std::size_t row : input.rows) spellings.insert(input.table.cell(row, column));
+  std::vector<std::string> markers;
+  std::set<std::string> seen;
+  for (const std::string_view marker : spellings) {
+    if (!is_missing(marker) && seen.insert(lower_case(marker)).second) markers.emplace_back(marker);
+  }
+  return markers;
+}
+
+bool holds_marker(const Measurements& input, std::size_t column, std::string_view marker) {
+  return std::any_of(input.rows.begin(), input.rows.end(), [&](std::size_t row) {
+    return same_word(input.table.cell(row, column), marker);
+  });
+}
+
+/// A marker may also be given by its name in another column, such as PARAM beside PARAMCD.
+std::optional<std::size_t> find_marker_column(const Measurements& input,
+                                              const std::string& marker) {
+  Names usual = column_names::marker;
+  if (input.table.find({"DV"})) {
+    usual.insert(usual.end(), column_names::nonmem_marker.begin(),
+                 column_names::nonmem_marker.end());
+  }
+  const auto column = input.column("input.marker_column", usual);
+  if (marker.empty() || !input.settings.text("input.marker_column").empty()) return column;
+  if (column && holds_marker(input, *column, marker)) return column;
+  if (parse_number(marker, DecimalMark::point)) return column;
+  for (std::size_t other = 0; other < input.table.columns().size(); ++other) {
+    if (other != input.patient_column && holds_marker(input, other, marker)) return other;
+  }
+  return column;
+}
+
+void keep_one_marker(Measurements& input) {
+  const std::string wanted = input.settings.text("input.marker");
+  input.cohort.marker = wanted;
+  if (!wanted.empty() && name_key(input.name(input.value_column)) == name_key(wanted)) return;
+  const auto column = find_marker_column(input, wanted);
+  if (!column || *column == input.value_column) return;
+
+  const std::vector<std::string> markers = markers_in(input, *column);
+  const auto found = std::find_if(markers.begin(), markers.end(), [&](const std::string& marker) {
+    return wanted.empty() ? markers.size() == 1 : same_word(marker, wanted);
+  });
+  if (markers.empty()) return;
+  if (found == markers.end()) {
+    throw InputError(
+        fmt::format("{}, column '{}': the markers are {}; choose one of them with --marker.",
+                    input.table.file(), input.name(*column), short_list(markers)));
+  }
+  input.cohort.marker = *found;
+  const std::size_t before = input.rows.size();
+  leave_out_where(input, "no marker named",
+                  [&](std::size_t row) { return is_missing(input.table.cell(row, *column)); });
+  std::erase_if(input.rows, [&](std::size_t row) {
+    return !same_word(input.table.cell(row, *column), *found);
+  });
+  input.note(fmt::format("Marker: {} in the column '{}', {} of {} rows.", *found,
+                         input.name(*column), input.rows.size(), before));
+}
+
+}  // namespace
+
+void select_observations(Measurements& input) {
+  leave_out_nonmem_events(input);
+  keep_one_marker(input);
+  leave_out_adam_extras(input);
+}
+
+}  // namespace nadir

@@ -1,0 +1,225 @@
+// Days since the start of treatment, from durations, CDISC study days or calendar dates.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
+#include "host/data/column_names.hpp"
+#include "host/data/measurements.hpp"
+#include "host/data/patient_table.hpp"
+#include "host/data/units.hpp"
+
+namespace nadir {
+namespace {
+
+using Owners = std::vector<std::size_t>;
+
+constexpr std::string_view time_unit_remedy = "give hours, days, weeks, months or years";
+
+bool has_name_in(std::string_view name, const Names& names) {
+  return std::any_of(names.begin(), names.end(),
+                     [&](std::string_view one) { return name_key(one) == name_key(name); });
+}
+
+bool counts_study_days(const Measurements& input) {
+  const std::string key = name_key(input.name(input.time_column));
+  const bool cdisc = key == "ady" || (key.size() == 4 && key.ends_with("dy")) || key == "visitdy";
+  return input.settings.choice<bool>("input.study_days",
+                                     {{"auto", cdisc}, {"yes", true}, {"no", false}});
+}
+
+void read_durations(Measurements& input, std::vector<Visit>& visits) {
+  const Table& table = input.table;
+  const std::size_t column = input.time_column;
+  const bool study_days = counts_study_days(input);
+  const auto given = days_in_setting(input.settings);
+  const auto named = study_days ? 1.0 : days_in_name(input.name(column));
+  if (given && named && given != named) {
+    input.settings.refuse("input.time_unit",
+                          fmt::format("the column '{}' of {} states another unit, so leave it out",
+                                      input.name(column), table.file()));
+  }
+  const auto unit_column =
+      named ? std::nullopt : input.column("input.time_unit_column", column_names::time_unit);
+  double& longest_unit = input.cohort.days_per_time =
+      unit_column ? 0 : given.value_or(named.value_or(1));
+
+  for (std::size_t index = 0; index < visits.size(); ++index) {
+    const std::size_t row = input.rows[index];
+    double time = table.number(row, column).value_or(NAN);
+    if (study_days && time == 0) {
+      table.refuse(row, column,
+                   "is not a study day, as day 1 follows day -1; if these days do count from 0, "
+                   "give --set input.study_days=no");
+    }
+    if (study_days && time > 0) time -= 1;
+    double days = longest_unit;
+    if (unit_column && !std::isnan(time)) {
+      const std::string_view unit = table.cell(row, *unit_column);
+      const auto stated = is_missing(unit) ? given : days_in(unit);
+      if (!stated)
+        table.refuse(row, *unit_column, fmt::format("is not a unit of time; {}", time_unit_remedy));
+      if (given && given != stated)
+        table.refuse(row, *unit_column, "contradicts --time-unit; leave that out");
+      days = *stated;
+      longest_unit = std::max(longest_unit, days);
+    }
+    visits[index].time = time * days + 0.0;  // never -0
+    if (std::isinf(visits[index].time)) table.refuse(row, column, "is too large; correct it");
+  }
+  const std::string unit =
+      study_days    ? "study days: day 1 is time 0, and there is no day 0"
+      : unit_column ? fmt::format("the unit of the column '{}'", input.name(*unit_column))
+      : given       ? input.settings.text("input.time_unit")
+      : named       ? "the unit that it names"
+                    : "days, since --time-unit is not given";
+  input.note(fmt::format("Times: the column '{}', in {}.", input.name(column), unit));
+}
+
+/// Each patient's one date in a column of the measurements.
+std::vector<double> agreed_dates(const Measurements& input, const Owners& owners,
+                                 std::size_t column) {
+  const std::vector<double> dates = read_dates(input.table, column, input.settings);
+  std::vector<double> agreed(input.cohort.patients.size(), NAN);
+  for (std::size_t index = 0; index < owners.size(); ++index) {
+    const double date = dates[input.rows[index]];
+    double& start = agreed[owners[index]];
+    if (std::isnan(start)) start = date;
+    if (!std::isnan(date) && date != start) {
+      input.table.refuse(input.rows[index], column,
+                         fmt::format("differs from the {} in another row of patient {}; "
+                                     "give each patient one start date",
+                                     iso_date(start), input.cohort.patients[owners[index]].id));
+    }
+  }
+  return agreed;
+}
+
+/// From a column of the measurements or of the patient file; empty if neither has one.
+std::vector<double> stated_start_dates(Measurements& input, const Owners& owners) {
+  const std::string named = input.settings.text("input.start");
+  const Names names = named.empty() ? column_names::start : Names{named};
+  if (const auto column = input.table.find(names)) {
+    std::vector<double> dates = agreed_dates(input, owners, *column);
+    input.note(fmt::format("Start of treatment: the column '{}'.", input.name(*column)));
+    return dates;
+  }
+  if (!PatientTable::given(input.settings)) return {};
+  const PatientTable patients(input.settings);
+  const auto column = patients.table().find(names);
+  if (!column) return {};
+  std::vector<double> dates = patients.dates(input.cohort, *column);
+  input.note(fmt::format("Start of treatment: the column '{}' of {}.",
+                         patients.table().columns()[*column], patients.table().file()));
+  input.cohort.sources.push_back(patients.table().source());
+  return dates;
+}
+
+void set_start_dates(Cohort& cohort, const std::vector<double>& dates) {
+  for (std::size_t patient = 0; patient < dates.size(); ++patient) {
+    if (!std::isnan(dates[patient]))
+      cohort.patients[patient].start_date = static_cast<int>(dates[patient]);
+  }
+}
+
+void read_calendar_times(Measurements& input, const Owners& owners, std::vector<Visit>& visits) {
+  const std::vector<double> dates = read_dates(input.table, input.time_column, input.settings);
+  input.note(
+      fmt::format("Times: the calendar dates of the column '{}'.", input.name(input.time_column)));
+  std::vector<double> starts;
+  if (input.settings.text("input.start") == "first-visit") {
+    starts.assign(input.cohort.patients.size(), NAN);
+    for (std::size_t index = 0; index < owners.size(); ++index) {
+      starts[owners[index]] = std::fmin(starts[owners[index]], dates[input.rows[index]]);
+    }
+    input.note("Start of treatment: each patient's first result.");
+  } else {
+    starts = stated_start_dates(input, owners);
+  }
+  if (starts.empty() && !owners.empty()) {
+    throw InputError(fmt::format(
+        "{}, column '{}': calendar dates need the start of treatment; name its column, here or in "
+        "--patients, with --start-column, or give --start-column first-visit.",
+        input.table.file(), input.name(input.time_column)));
+  }
+  set_start_dates(input.cohort, starts);
+  for (std::size_t index = 0; index < owners.size(); ++index) {
+    const std::size_t row = input.rows[index];
+    if (std::isnan(starts[owners[index]]) && !std::isnan(dates[row])) {
+      input.table.refuse(row, input.patient_column,
+                         "has no date for the start of treatment; add it, or leave "
+                         "the patient out with --where");
+    }
+    visits[index].time = dates[row] - starts[owners[index]];
+  }
+}
+
+/// The start that a patient's dates and days imply, as LBDTC and LBDY do, if every row agrees.
+std::vector<double> implied_start_dates(const Measurements& input, const Owners& owners,
+                                        const std::vector<Visit>& visits) {
+  const auto column = input.table.find(column_names::date);
+  if (!column || input.cohort.days_per_time != 1) return {};
+  const std::vector<double> dates = read_dates(input.table, *column, input.settings);
+  std::vector<double> starts(input.cohort.patients.size(), NAN);
+  for (std::size_t index = 0; index < owners.size(); ++index) {
+    const double start = dates[input.rows[index]] - std::floor(visits[index].time);
+    if (!(std::abs(start) < 1e6)) continue;
+    if (std::isnan(starts[owners[index]])) starts[owners[index]] = start;
+    if (starts[owners[index]] != start) return {};
+  }
+  return starts;
+}
+
+/// Beside durations, dates only label the output, so a fault in them does not stop a run.
+void find_start_dates_for_labels(Measurements& input, const Owners& owners,
+                                 const std::vector<Visit>& visits) {
+  try {
+    const std::vector<double> stated = stated_start_dates(input, owners);
+    set_start_dates(input.cohort,
+                    stated.empty() ? implied_start_dates(input, owners, visits) : stated);
+  } catch (const InputError& error) {
+    input.note(fmt::format("Calendar dates are not used: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+std::optional<double> days_in_name(std::string_view column_name) {
+  if (const auto days = days_in(bracketed_ending(column_name))) return days;
+  const std::string key = name_key(column_name);
+  for (const std::string_view unit :
+       {"days", "day", "weeks", "week", "months", "month", "years", "year", "hours"}) {
+    if (key.ends_with(unit) || key.starts_with(unit)) return days_in(unit);
+  }
+  return has_name_in(column_name, column_names::study_day) ? std::optional(1.0) : std::nullopt;
+}
+
+std::optional<double> days_in_setting(const Settings& settings) {
+  const std::string unit = settings.text("input.time_unit");
+  if (unit.empty()) return std::nullopt;
+  if (!days_in(unit)) settings.refuse("input.time_unit", time_unit_remedy);
+  return days_in(unit);
+}
+
+double days_in_other_file(const Table& table, std::size_t column, const Cohort& cohort,
+                          const Settings& settings) {
+  if (const auto named = days_in_name(table.columns()[column])) return *named;
+  if (const auto given = days_in_setting(settings)) return *given;
+  if (cohort.days_per_time == 1) return 1;
+  throw InputError(fmt::format(
+      "{0}, column '{1}': its unit is not stated, and the times of {2} are not in days; "
+      "give --time-unit if the two are alike, or name the column as in '{1} (days)'.",
+      table.file(), table.columns()[column], cohort.file));
+}
+
+void read_times(Measurements& input, const Owners& owners, std::vector<Visit>& visits) {
+  const bool calendar = holds_dates(input.table, input.time_column) ||
+                        has_name_in(input.name(input.time_column), column_names::date);
+  if (calendar) return read_calendar_times(input, owners, visits);
+  read_durations(input, visits);
+  find_start_dates_for_labels(input, owners, visits);
+}
+
+}  // namespace nadir

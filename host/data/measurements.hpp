@@ -1,0 +1,58 @@
+// The steps from a table of measurements to a Cohort: which rows, what times, what values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/core/settings.hpp"
+#include "host/data/cohort.hpp"
+#include "host/data/table.hpp"
+
+namespace nadir {
+
+/// A table that is being read as one marker's measurements.
+struct Measurements {
+  const Table& table;
+  const Settings& settings;
+  std::size_t patient_column = 0;
+  std::size_t time_column = 0;
+  std::size_t value_column = 0;
+  std::vector<std::size_t> rows;  ///< those still in use
+  Cohort cohort;                  ///< sources.front() is the table
+
+  /// The column that the setting `key` names, else the first of `usual`; "none" means no column.
+  std::optional<std::size_t> column(std::string_view key, const Names& usual) const;
+  const std::string& name(std::size_t column) const { return table.columns()[column]; }
+  void note(std::string fact) { cohort.sources.front().notes.push_back(std::move(fact)); }
+  void leave_out(std::size_t row, std::string reason);
+};
+
+inline constexpr std::string_view no_value_reason = "no value";
+
+/// As load_cohort, for a table that is already read and selected. There may be no patients.
+Cohort read_cohort(const Table& table, const Settings& settings);
+
+/// Keeps the observations of one marker: no doses, other markers, or rows not meant for analysis.
+void select_observations(Measurements& input);
+
+/// Keeps the rows with a result, and returns a visit for each, in one unit and with no time yet.
+std::vector<Visit> read_values(Measurements& input);
+
+/// Sets the times of `visits`, NaN where missing, and the patients' start dates where known.
+/// `owners` are the rows' indices in `input.cohort.patients`.
+void read_times(Measurements& input, const std::vector<std::size_t>& owners,
+                std::vector<Visit>& visits);
+
+/// The days in the unit that a name such as "Time (weeks)", "time_weeks" or "week" states.
+std::optional<double> days_in_name(std::string_view column_name);
+
+/// The days in input.time_unit, if that is given.
+std::optional<double> days_in_setting(const Settings& settings);
+
+/// The days in the unit of a time column of another file than the cohort's own. Throws InputError
+/// if that is not stated and the cohort's file stated one other than days.
+double days_in_other_file(const Table& table, std::size_t column, const Cohort& cohort,
+                          const Settings& settings);
+
+}  // namespace nadir

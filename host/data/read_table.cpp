@@ -1,0 +1,121 @@
+// From a path to a Table: the file's bytes, its checksum and its format.
+#include <fmt/core.h>
+#include <iconv.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "host/core/errors.hpp"
+#include "host/data/column_names.hpp"
+#include "host/data/formats.hpp"
+#include "host/data/table_builder.hpp"
+
+namespace nadir {
+namespace {
+
+[[noreturn]] void refuse_unreadable(const std::string& file) {
+  throw InputError(fmt::format("{} cannot be read: {}; give the path of a table.", file,
+                               std::generic_category().message(errno)));
+}
+
+std::string file_bytes(const std::string& file, const Settings& settings) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rb"),
+                                                               std::fclose);
+  if (!stream) refuse_unreadable(file);
+  const auto check_size = [&](std::size_t size) {
+    check_limit(static_cast<double>(size) / 1e6, "MB", "limits.file_mb", file, settings);
+  };
+  std::string bytes;
+  std::error_code not_regular;
+  if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular) {
+    check_size(size);
+    bytes.reserve(size);
+  }
+  std::array<char, 1U << 16U> block{};
+  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
+    check_size(bytes.append(block.data(), count).size());
+  }
+  if (std::ferror(stream.get()) != 0) refuse_unreadable(file);
+  return bytes;
+}
+
+Table read_by_format(std::string bytes, Source source, const Settings& settings,
+                     std::string_view sheet_key) {
+  constexpr std::size_t sas_magic_start = 12;
+  if (bytes.starts_with("PK\x03\x04")) return read_workbook(source, settings, sheet_key);
+  if (bytes.starts_with("HEADER RECORD*******LIB")) {
+    return read_sas(SasFormat::transport, std::move(source), settings);
+  }
+  if (bytes.size() > sas_magic_start &&
+      bytes.compare(sas_magic_start, 4, "\xc2\xea\x81\x60") == 0) {
+    return read_sas(SasFormat::data_set, std::move(source), settings);
+  }
+  if (bytes.starts_with("\xd0\xcf\x11\xe0")) {
+    throw InputError(source.file +
+                     " is an .xls or password-protected workbook; save it as .xlsx or CSV.");
+  }
+  if (bytes.starts_with("\x1f\x8b"))
+    throw InputError(source.file + " is compressed; unpack it first.");
+  return read_delimited(std::move(bytes), std::move(source), settings);
+}
+
+}  // namespace
+
+std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& file) {
+  const auto is_plain = [](char byte) { return static_cast<signed char>(byte) > 0; };
+  if (encoding.empty() && std::all_of(bytes.begin(), bytes.end(), is_plain)) return bytes;
+
+  const std::string name = encoding.empty() ? "UTF-8" : encoding;
+  iconv_t converter = iconv_open("UTF-8", name.c_str());
+  if (reinterpret_cast<std::intptr_t>(converter) == -1) {
+    throw InputError(fmt::format("--encoding is '{}'; give a name from `iconv --list`.", name));
+  }
+  std::string text(bytes.size() * (encoding.empty() ? 1 : 3), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv(converter, &in, &in_left, &out, &out_left);
+  iconv_close(converter);
+  text.resize(std::min(text.size() - out_left, text.find('\0')));
+  if (in_left > 0 || text.data() + text.size() != out) {
+    throw InputError(fmt::format(
+        "{}, row {}: the text is not {}; save the file as CSV UTF-8, or name its encoding, as in "
+        "--encoding windows-1252 or --encoding UTF-16.",
+        file, std::count(text.begin(), text.end(), '\n') + 1, name));
+  }
+  return text;
+}
+
+Table read_table(const std::filesystem::path& file, const Settings& settings,
+                 std::string_view sheet_key) {
+  std::string bytes = file_bytes(file.string(), settings);
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  Source source{file.string(), bytes.size(), fmt::format("crc32:{:08x}", checksum)};
+  Table table = read_by_format(std::move(bytes), std::move(source), settings, sheet_key);
+  if (table.rows() == 0) {
+    throw InputError(table.file() +
+                     " has no rows of data; give a table with a header and rows below it.");
+  }
+  return table;
+}
+
+Table read_table(const std::filesystem::path& file, const Settings& settings) {
+  return read_table(file, settings, "input.sheet");
+}
+
+std::size_t patient_column(const Table& table, const Settings& settings) {
+  const std::string named = settings.text("input.patient");
+  if (!named.empty()) {
+    if (const auto column = table.find({named})) return *column;
+  }
+  return table.require(column_names::patient,
+                       "name the column of patient ids with --patient-column");
+}
+
+}  // namespace nadir

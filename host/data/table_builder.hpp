@@ -1,0 +1,74 @@
+// What the file formats share: from a stream of cells to a Table with a header, within the limits.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "host/core/settings.hpp"
+#include "host/data/table.hpp"
+
+namespace nadir {
+
+using TextRow = std::vector<std::string>;
+
+/// The header is among this many first rows.
+inline constexpr std::size_t header_search_rows = 50;
+
+/// Picks out the header from the first rows of a file.
+class HeaderFinder {
+ public:
+  explicit HeaderFinder(const Settings& settings);
+
+  /// Whether the row names a patient column, then its cells that are not empty.
+  using Likeness = std::pair<bool, std::size_t>;
+  Likeness likeness(const TextRow& row) const;
+
+  /// The first of the likeliest rows.
+  std::size_t find(const std::vector<TextRow>& rows) const;
+
+ private:
+  std::vector<std::string> patient_keys_;
+};
+
+/// Throws InputError if `count` is above the setting `key`.
+void check_limit(double count, std::string_view what, std::string_view key, const std::string& file,
+                 const Settings& settings);
+
+class TableBuilder {
+ public:
+  /// In delimited text, a cell beyond the header means that cells have shifted. Semicolons suggest
+  /// that a point may mark thousands. In a grid, cells have fixed places.
+  enum class Layout { delimited, semicolons, grid };
+
+  TableBuilder(Source source, Layout layout, const Settings& settings);
+
+  void reserve(std::size_t bytes, std::size_t rows);
+  /// For a format that has no rows above its header.
+  void set_header(TextRow names);
+  void add_cell(std::string_view text);
+  void end_row(std::size_t line);
+  Table finish() &&;
+
+ private:
+  void choose_header();
+  void end_data_row(std::size_t line);
+  bool repeats_header() const;
+  void settle_decimal_marks();
+
+  const Settings& settings_;
+  Layout layout_;
+  Table table_;
+  std::size_t most_columns_;
+  std::size_t most_rows_;
+  std::size_t width_ = 0;  // 0 until the header is known
+  std::size_t cells_in_row_ = 0;
+  std::string beyond_header_;  // the first such cell of this row
+  std::size_t rows_beyond_header_ = 0;
+  std::size_t repeated_headers_ = 0;
+  TextRow current_row_;
+  std::vector<TextRow> first_rows_;
+  std::vector<std::size_t> first_lines_;
+};
+
+}  // namespace nadir
