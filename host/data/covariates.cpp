@@ -61,17 +61,17 @@ class BaselineReader {
   const Table& table() const { return patients_.table(); }
   std::size_t id_column() const { return patients_.id_column(); }
 
-  Variable category(std::size_t column) const {
+  Covariate category(std::size_t column) const {
     Groups groups = patients_.groups(cohort_, table().columns()[column]);
-    Variable variable{.name = table().columns()[column], .levels = std::move(groups.levels)};
+    Covariate variable{.name = table().columns()[column], .levels = std::move(groups.levels)};
     for (const int level : groups.of_patient)
       variable.values.push_back(level < 0 ? NAN : static_cast<double>(level));
     return variable;
   }
 
   /// Yes and no are 1 and 0. A CDISC flag is "Y" or empty.
-  Variable number(std::size_t column) const {
-    Variable variable{.name = table().columns()[column]};
+  Covariate number(std::size_t column) const {
+    Covariate variable{.name = table().columns()[column]};
     const bool cdisc_flag = variable.name.ends_with("FL");
     variable.values.reserve(rows_.size());
     if (has_repeated_ids()) patients_.rows(cohort_, column);  // which refuses rows that disagree
@@ -119,12 +119,12 @@ class BaselineReader {
 };
 
 /// Names and free text have nearly as many levels as there are patients.
-bool is_free_text(const Variable& variable) {
+bool is_free_text(const Covariate& variable) {
   return variable.levels.size() > 10 && 2 * variable.levels.size() > variable.values.size();
 }
 
-std::vector<Variable> read_baseline(const BaselineReader& reader, const Settings& settings,
-                                    std::vector<std::string>& notes) {
+std::vector<Covariate> read_baseline(const BaselineReader& reader, const Settings& settings,
+                                     std::vector<std::string>& notes) {
   const Table& table = reader.table();
   const CovariateNames wanted = settings.texts("covariates.use");
   const CovariateNames categories = settings.texts("covariates.categories");
@@ -137,7 +137,7 @@ std::vector<Variable> read_baseline(const BaselineReader& reader, const Settings
   }
   for (const std::string& name : categories) table.require({name}, "correct --categories");
 
-  std::vector<Variable> variables;
+  std::vector<Covariate> variables;
   CovariateNames taken;
   CovariateNames passed_over;
   for (std::size_t column = 0; column < table.columns().size(); ++column) {
@@ -151,9 +151,9 @@ std::vector<Variable> read_baseline(const BaselineReader& reader, const Settings
       continue;
     }
     table.find({name});  // which refuses a name that two columns share
-    Variable variable = lists_name(categories, name) || reader.holds_words(column)
-                            ? reader.category(column)
-                            : reader.number(column);
+    Covariate variable = lists_name(categories, name) || reader.holds_words(column)
+                             ? reader.category(column)
+                             : reader.number(column);
     const bool usable = by_name || !is_free_text(variable);
     (usable ? taken : passed_over).push_back(name);
     if (usable) variables.push_back(std::move(variable));
@@ -187,7 +187,7 @@ std::vector<double> breaks_for(std::string_view name, const std::vector<std::str
 }
 
 /// A misspelt name in --exclude would let a column in unnoticed.
-void check_named_variables(const Settings& settings, const std::vector<Variable>& variables,
+void check_named_variables(const Settings& settings, const std::vector<Covariate>& variables,
                            const CovariateNames& known) {
   for (const std::string& name : settings.texts("covariates.exclude")) {
     if (!lists_name(known, name)) {
@@ -197,7 +197,7 @@ void check_named_variables(const Settings& settings, const std::vector<Variable>
   }
   for (const std::string& rule : settings.texts("covariates.breaks")) {
     const std::string key = name_key(split(rule, ':').front());
-    const auto is_cut = [&](const Variable& variable) {
+    const auto is_cut = [&](const Covariate& variable) {
       return name_key(variable.name) == key && variable.levels.empty();
     };
     if (std::none_of(variables.begin(), variables.end(), is_cut)) {
@@ -207,9 +207,9 @@ void check_named_variables(const Settings& settings, const std::vector<Variable>
   }
 }
 
-void note_missing_values(const std::vector<Variable>& variables, std::vector<std::string>& notes) {
+void note_missing_values(const std::vector<Covariate>& variables, std::vector<std::string>& notes) {
   std::vector<std::string> counts;
-  for (const Variable& variable : variables) {
+  for (const Covariate& variable : variables) {
     const auto missing = std::count_if(variable.values.begin(), variable.values.end(),
                                        [](double value) { return std::isnan(value); });
     if (missing > 0) counts.push_back(fmt::format("{} ({})", variable.name, missing));
@@ -256,10 +256,10 @@ Covariates::Covariates(const Cohort& cohort, const Settings& settings)
   }
   if (known.empty()) return;
 
-  const std::vector<Variable> variables = at().variables;
+  const std::vector<Covariate> variables = at().variables;
   check_named_variables(settings, variables, known);
   std::size_t columns = 0;
-  for (const Variable& variable : variables)
+  for (const Covariate& variable : variables)
     columns += std::max({variable.levels.size(), variable.breaks.size() + 1, std::size_t{2}}) - 1;
   check_limit(static_cast<double>(columns), "covariate columns", "limits.covariates",
               sources_.front().file, settings);
@@ -279,7 +279,7 @@ Covariates::Covariates(const Cohort& cohort, const Settings& settings, const Enc
     const std::size_t column =
         reader->table().require({term.variable}, "the fit used this covariate, so add it");
     const bool is_category = !term.levels.empty() && term.breaks.empty();
-    Variable& variable =
+    Covariate& variable =
         baseline_.emplace_back(is_category ? reader->category(column) : reader->number(column));
     variable.name = term.variable;
     for (const std::string& level : variable.levels) {
@@ -342,11 +342,11 @@ CovariateValues Covariates::at(double landmark) const {
   CovariateValues values{baseline_, {}, landmark};
   for (const Series& series : series_) {
     values.series.push_back(series.name);
-    for (Variable& summary : summarise_series(series.name, series.of_patient, landmark)) {
+    for (Covariate& summary : summarise_series(series.name, series.of_patient, landmark)) {
       if (!lists_name(excluded_, summary.name)) values.variables.push_back(std::move(summary));
     }
   }
-  for (Variable& variable : values.variables) variable.breaks = breaks_for(variable.name, breaks_);
+  for (Covariate& variable : values.variables) variable.breaks = breaks_for(variable.name, breaks_);
   return values;
 }
 

@@ -12,7 +12,7 @@ namespace nadir {
 
 class Encoding;
 
-struct Variable {
+struct Covariate {
   std::string name;                 ///< a column of the patient file, or "albumin_min"
   std::vector<double> values;       ///< one for each patient of the cohort; NaN if missing
   std::vector<std::string> levels;  ///< of a category, whose values are indices into this
@@ -21,7 +21,7 @@ struct Variable {
 
 /// What is known of a cohort's patients at one landmark.
 struct CovariateValues {
-  std::vector<Variable> variables;
+  std::vector<Covariate> variables;
   std::vector<std::string> series;  ///< the lab series that were summarised
   double landmark = std::numeric_limits<double>::infinity();  ///< days
 };
@@ -58,7 +58,7 @@ class Covariates {
   void read_series(const Cohort& cohort, const Settings& settings,
                    const std::vector<std::string>& names);
 
-  std::vector<Variable> baseline_;
+  std::vector<Covariate> baseline_;
   std::vector<Series> series_;
   std::vector<std::string> breaks_;
   std::vector<std::string> excluded_;

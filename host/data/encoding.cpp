@@ -27,8 +27,8 @@ std::vector<std::size_t> every_patient(const CovariateValues& values) {
 }
 
 /// The category that cutting a number at `breaks` gives. A bin includes its lower end.
-Variable binned(const Variable& number, const std::vector<double>& breaks) {
-  Variable bins{.name = number.name, .levels = {fmt::format("<{}", breaks.front())}};
+Covariate binned(const Covariate& number, const std::vector<double>& breaks) {
+  Covariate bins{.name = number.name, .levels = {fmt::format("<{}", breaks.front())}};
   for (std::size_t index = 1; index < breaks.size(); ++index)
     bins.levels.push_back(fmt::format("{}-{}", breaks[index - 1], breaks[index]));
   bins.levels.push_back(fmt::format(">={}", breaks.back()));
@@ -39,7 +39,7 @@ Variable binned(const Variable& number, const std::vector<double>& breaks) {
   return bins;
 }
 
-std::vector<std::string> levels_seen(const Variable& category, PatientList training) {
+std::vector<std::string> levels_seen(const Covariate& category, PatientList training) {
   std::vector<bool> seen(category.levels.size());
   for (const std::size_t patient : training) {
     if (!std::isnan(category.values[patient]))
@@ -53,7 +53,7 @@ std::vector<std::string> levels_seen(const Variable& category, PatientList train
 }
 
 /// The patients' numbers, or their indices in the term's levels; NaN where missing or unseen.
-std::vector<double> term_values(const Variable& variable, const Encoding::Term& term,
+std::vector<double> term_values(const Covariate& variable, const Encoding::Term& term,
                                 PatientList patients) {
   std::vector<double> values(patients.size());
   for (std::size_t index = 0; index < patients.size(); ++index)
@@ -147,9 +147,9 @@ Encoding Encoding::learn(const CovariateValues& values, PatientList training) {
   encoding.series_ = values.series;
   if (!values.series.empty()) encoding.landmark_ = values.landmark;
   DistinctColumns distinct;
-  for (const Variable& given : values.variables) {
-    const Variable bins = given.breaks.empty() ? Variable() : binned(given, given.breaks);
-    const Variable& variable = given.breaks.empty() ? given : bins;
+  for (const Covariate& given : values.variables) {
+    const Covariate bins = given.breaks.empty() ? Covariate() : binned(given, given.breaks);
+    const Covariate& variable = given.breaks.empty() ? given : bins;
     Term term{variable.name,
               variable.levels.empty() ? variable.levels : levels_seen(variable, training),
               given.breaks};
@@ -183,8 +183,8 @@ Encoding Encoding::learn(const CovariateValues& values) {
 }
 
 Design Encoding::apply(const CovariateValues& values, PatientList patients) const {
-  std::unordered_map<std::string_view, const Variable*> by_name;
-  for (const Variable& variable : values.variables) by_name.emplace(variable.name, &variable);
+  std::unordered_map<std::string_view, const Covariate*> by_name;
+  for (const Covariate& variable : values.variables) by_name.emplace(variable.name, &variable);
   const std::size_t width = columns_.size();
   Design design{.values = std::vector<double>(patients.size() * width)};
   std::vector<double> held;
@@ -193,7 +193,7 @@ Design Encoding::apply(const CovariateValues& values, PatientList patients) cons
     design.columns.push_back(column.name);
     if (index == 0 || column.term != columns_[index - 1].term) {
       const Term& term = terms_.at(column.term);
-      const Variable& variable = *by_name.at(term.variable);
+      const Covariate& variable = *by_name.at(term.variable);
       held = term.breaks.empty() ? term_values(variable, term, patients)
                                  : term_values(binned(variable, term.breaks), term, patients);
     }

@@ -61,10 +61,10 @@ std::vector<std::string> summary_names(const std::string& series) {
   return names;
 }
 
-std::vector<Variable> summarise_series(const std::string& series,
-                                       const std::vector<std::vector<Visit>>& of_patient,
-                                       double landmark) {
-  std::vector<Variable> variables;
+std::vector<Covariate> summarise_series(const std::string& series,
+                                        const std::vector<std::vector<Visit>>& of_patient,
+                                        double landmark) {
+  std::vector<Covariate> variables;
   for (std::string& name : summary_names(series)) variables.push_back({std::move(name)});
   for (const std::vector<Visit>& visits : of_patient) {
     const LabSummaries summaries = summaries_of(averaged_up_to(visits, landmark));

@@ -15,8 +15,8 @@ std::vector<std::string> summary_names(const std::string& series);
 
 /// From each patient's visits up to and including day `landmark`. Results of one time are averaged.
 /// A summary that needs more results than a patient has is NaN.
-std::vector<Variable> summarise_series(const std::string& series,
-                                       const std::vector<std::vector<Visit>>& of_patient,
-                                       double landmark);
+std::vector<Covariate> summarise_series(const std::string& series,
+                                        const std::vector<std::vector<Visit>>& of_patient,
+                                        double landmark);
 
 }  // namespace nadir

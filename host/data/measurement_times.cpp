@@ -41,8 +41,9 @@ void read_durations(Measurements& input, std::vector<Visit>& visits) {
                           fmt::format("the column '{}' of {} states another unit, so leave it out",
                                       input.name(column), table.file()));
   }
-  const auto unit_column =
-      named ? std::nullopt : input.column("input.time_unit_column", column_names::time_unit);
+  std::optional<std::size_t> unit_column =
+      input.column("input.time_unit_column", column_names::time_unit);
+  if (named) unit_column.reset();
   double& longest_unit = input.cohort.days_per_time =
       unit_column ? 0 : given.value_or(named.value_or(1));
 

@@ -44,7 +44,7 @@ std::string file_bytes(const std::string& file, const Settings& settings) {
   return bytes;
 }
 
-Table read_by_format(std::string bytes, Source source, const Settings& settings,
+Table read_by_format(std::string& bytes, Source source, const Settings& settings,
                      std::string_view sheet_key) {
   constexpr std::size_t sas_magic_start = 12;
   if (bytes.starts_with("PK\x03\x04")) return read_workbook(source, settings, sheet_key);
@@ -97,7 +97,7 @@ Table read_table(const std::filesystem::path& file, const Settings& settings,
   std::string bytes = file_bytes(file.string(), settings);
   const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
   Source source{file.string(), bytes.size(), fmt::format("crc32:{:08x}", checksum)};
-  Table table = read_by_format(std::move(bytes), std::move(source), settings, sheet_key);
+  Table table = read_by_format(bytes, std::move(source), settings, sheet_key);
   if (table.rows() == 0) {
     throw InputError(table.file() +
                      " has no rows of data; give a table with a header and rows below it.");
