@@ -1,6 +1,7 @@
 // The finished units of a long run, in a file that only grows.
 #pragma once
 
+#include <cerrno>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
@@ -39,6 +40,7 @@ class JournalWriter {
 
   std::filesystem::path path_;
   std::ofstream file_;
+  int failure_ = EIO;  ///< kept, since other threads meet the same failed stream later
 };
 
 }  // namespace nadir

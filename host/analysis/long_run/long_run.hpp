@@ -79,12 +79,15 @@ class LongRun {
   ExitStatus finish(const Conclusion& conclude);
 
  private:
+  double share_done(double share_of_pending) const;
+  void keep_unit_files();
+
   Result& result_;
   const Settings& settings_;
   Units units_;
   std::filesystem::path checkpoint_;
   std::vector<std::size_t> pending_;
-  double resumed_share_ = 0;
+  std::size_t resumed_units_ = 0;
   std::optional<JournalWriter> journal_;
   std::optional<Progress> progress_;
   std::mutex mutex_;

@@ -1,0 +1,134 @@
+// After a line that names the format and its version, each record is a RecordHead and the rows in
+// MessagePack.
+#include "host/analysis/long_run/journal.hpp"
+
+#include <fmt/core.h>
+#include <zlib.h>
+
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <system_error>
+
+#include "host/core/errors.hpp"
+
+namespace nadir {
+namespace {
+
+constexpr std::string_view journal_signature = "nadir units, format version ";
+constexpr int journal_version = 1;
+
+struct RecordHead {
+  std::uint64_t unit = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t checksum = 0;
+};
+
+std::uint64_t record_checksum(std::uint64_t unit, const std::string& body) {
+  return crc32_z(~unit, reinterpret_cast<const Bytef*>(body.data()), body.size());
+}
+
+/// Nothing unless the record at the file's position is whole.
+std::optional<std::pair<std::size_t, std::string>> next_record(std::ifstream& file,
+                                                               std::uint64_t file_bytes) {
+  RecordHead head;
+  if (!file.read(reinterpret_cast<char*>(&head), sizeof head)) return std::nullopt;
+  if (head.bytes == 0 || head.bytes > file_bytes) return std::nullopt;
+  std::string body(head.bytes, '\0');
+  if (!file.read(body.data(), static_cast<std::streamsize>(body.size()))) return std::nullopt;
+  if (record_checksum(head.unit, body) != head.checksum) return std::nullopt;
+  return std::pair(head.unit, std::move(body));
+}
+
+std::string packed_rows(const UnitRows& rows) {
+  nlohmann::json tables = nlohmann::json::object();
+  for (const auto& [name, table] : rows) {
+    nlohmann::json& packed = tables[name] = nlohmann::json::array();
+    for (const std::vector<Datum>& row : table) {
+      nlohmann::json::array_t cells(row.size());
+      for (std::size_t column = 0; column < row.size(); ++column) {
+        std::visit(
+            [&]<class Held>(const Held& held) {
+              if constexpr (!std::is_same_v<Held, std::monostate>) cells[column] = held;
+            },
+            row[column].value);
+      }
+      packed.push_back(std::move(cells));
+    }
+  }
+  std::string body;
+  nlohmann::json::to_msgpack(tables, body);
+  return body;
+}
+
+Datum unpacked_datum(const nlohmann::json& cell) {
+  if (cell.is_number()) return cell.get<double>();
+  if (cell.is_boolean()) return cell.get<bool>();
+  return cell.is_string() ? Datum(cell.get<std::string>()) : Datum();
+}
+
+UnitRows unpacked_rows(const std::string& body) {
+  const nlohmann::json tables = nlohmann::json::from_msgpack(body);
+  UnitRows rows;
+  for (const auto& [name, packed] : tables.items()) {
+    auto& table = rows[name];
+    for (const nlohmann::json& cells : packed) {
+      std::vector<Datum>& row = table.emplace_back();
+      row.reserve(cells.size());
+      for (const nlohmann::json& cell : cells) row.push_back(unpacked_datum(cell));
+    }
+  }
+  return rows;
+}
+
+}  // namespace
+
+JournalIndex index_journal(const std::filesystem::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string signature(journal_signature.size(), '\0');
+  int version = 0;
+  file.read(signature.data(), static_cast<std::streamsize>(signature.size())) >> version;
+  if (file.get() != '\n' || signature != journal_signature) return {};
+  if (version > journal_version) {
+    throw InputError(fmt::format(
+        "{}: its format version is {}, and this nadir reads up to {}; use a newer nadir.",
+        path.string(), version, journal_version));
+  }
+  const std::uint64_t file_bytes = std::filesystem::file_size(path);
+  JournalIndex index{.sound_bytes = static_cast<std::uint64_t>(file.tellg())};
+  while (const auto record = next_record(file, file_bytes)) {
+    index.offsets[record->first] = index.sound_bytes;
+    index.sound_bytes += sizeof(RecordHead) + record->second.size();
+  }
+  return index;
+}
+
+UnitRows read_journal_record(const std::filesystem::path& path, std::uint64_t offset) {
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(offset));
+  const auto record = next_record(file, std::filesystem::file_size(path));
+  if (!record) throw std::runtime_error(path.string() + " changed while it was being read.");
+  return unpacked_rows(record->second);
+}
+
+JournalWriter::JournalWriter(std::filesystem::path path, std::uint64_t sound_bytes)
+    : path_(std::move(path)), file_(path_, std::ios::binary | std::ios::app) {
+  std::filesystem::resize_file(path_, sound_bytes);
+  if (sound_bytes == 0) write(fmt::format("{}{}\n", journal_signature, journal_version));
+}
+
+void JournalWriter::append(std::size_t unit, const UnitRows& rows) {
+  const std::string body = packed_rows(rows);
+  const RecordHead head{unit, body.size(), record_checksum(unit, body)};
+  write(std::string(reinterpret_cast<const char*>(&head), sizeof head) + body);
+}
+
+void JournalWriter::write(const std::string& bytes) {
+  if (file_ && !file_.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) {
+    failure_ = errno;
+  }
+  if (!file_) {
+    throw std::system_error(failure_, std::generic_category(), "cannot write " + path_.string());
+  }
+}
+
+}  // namespace nadir
