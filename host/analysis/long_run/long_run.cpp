@@ -145,6 +145,9 @@ LongRun::LongRun(Result& result, const Settings& settings, Units units, Target t
     settings.refuse("run.shard", fmt::format("the run has only {}, so use no more shards than that",
                                              counted(units_.count, units_.noun)));
   }
+  for (Source& input : result.run.inputs) {
+    if (input.checksum.empty()) input = checksum_input(input.file);
+  }
   result.record("version", version());
   result.record("units", units_.count);
   result.record("device", target == Target::cuda ? "cuda" : "cpu");

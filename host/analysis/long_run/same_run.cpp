@@ -17,7 +17,7 @@ constexpr std::array<std::string_view, 9> settings_that_change_no_result{
 
 bool names_an_input(const RunRecord& run, const std::string& text) {
   return std::any_of(run.inputs.begin(), run.inputs.end(),
-                     [&](const InputFile& input) { return input.path == text; });
+                     [&](const Source& input) { return input.file == text; });
 }
 
 std::optional<std::string> input_difference(const RunRecord& run, const RunRecord& other) {
@@ -26,14 +26,14 @@ std::optional<std::string> input_difference(const RunRecord& run, const RunRecor
                        run.inputs.size());
   }
   for (std::size_t index = 0; index < run.inputs.size(); ++index) {
-    const InputFile& ours = run.inputs[index];
-    const InputFile& theirs = other.inputs[index];
-    if (ours.crc32.empty() || theirs.crc32.empty()) {
-      return fmt::format("cannot be checked against {}, since data came through a pipe", ours.path);
+    const Source& ours = run.inputs[index];
+    const Source& theirs = other.inputs[index];
+    if (ours.checksum.empty() || theirs.checksum.empty()) {
+      return fmt::format("cannot be checked against {}, since data came through a pipe", ours.file);
     }
-    if (ours.crc32 != theirs.crc32 || ours.bytes != theirs.bytes) {
-      return fmt::format("was made from other data in {} (checksum {}, not {})", theirs.path,
-                         theirs.crc32, ours.crc32);
+    if (ours.checksum != theirs.checksum || ours.bytes != theirs.bytes) {
+      return fmt::format("was made from other data in {} ({}, not {})", theirs.file,
+                         theirs.checksum, ours.checksum);
     }
   }
   return std::nullopt;
