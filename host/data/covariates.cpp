@@ -307,7 +307,7 @@ void Covariates::read_series(const Cohort& cohort, const Settings& settings,
     if (!labs.find(column_names::marker) && settings.text("input.marker_column").empty()) {
       labs.require({name}, "correct --lab-series, or name the table that holds it with --labs");
     }
-    Cohort results = read_cohort(labs, reading);
+    Cohort results = read_cohort(labs, reading).cohort;
     Series& series =
         series_.emplace_back(Series{name, std::vector<std::vector<Visit>>(cohort.patients.size())});
     std::size_t found = 0;

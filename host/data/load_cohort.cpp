@@ -20,7 +20,9 @@ void find_main_columns(Measurements& input) {
   const Table& table = input.table;
   const auto required = [&](std::string_view key, const Names& usual, std::string_view remedy) {
     const std::string named = input.settings.text(key);
-    return table.require(named.empty() ? usual : Names{named}, remedy);
+    const std::size_t column = table.require(named.empty() ? usual : Names{named}, remedy);
+    input.choices.push_back({std::string(key), input.name(column)});
+    return column;
   };
   input.patient_column = required("input.patient", column_names::patient,
                                   "name the column of patient ids with --patient-column");
@@ -162,11 +164,13 @@ void list_lost_patients(Cohort& cohort) {
 
 }  // namespace
 
-std::optional<std::size_t> Measurements::column(std::string_view key, const Names& usual) const {
+std::optional<std::size_t> Measurements::column(std::string_view key, const Names& usual) {
   const std::string named = settings.text(key);
-  if (named.empty()) return table.find(usual);
   if (named == "none") return std::nullopt;
-  return table.require({named}, fmt::format("correct the setting {}", key));
+  if (!named.empty()) return table.require({named}, fmt::format("correct the setting {}", key));
+  const auto found = table.find(usual);
+  if (found) choices.push_back({std::string(key), name(*found)});
+  return found;
 }
 
 void Measurements::leave_out(std::size_t row, std::string reason) {
@@ -174,7 +178,7 @@ void Measurements::leave_out(std::size_t row, std::string reason) {
                              std::string(table.cell(row, patient_column)), std::move(reason)});
 }
 
-Cohort read_cohort(const Table& table, const Settings& settings) {
+Reading read_cohort(const Table& table, const Settings& settings) {
   Measurements input{table, settings};
   input.cohort.file = table.file();
   input.cohort.sources = {table.source()};
@@ -188,21 +192,25 @@ Cohort read_cohort(const Table& table, const Settings& settings) {
   read_times(input, owners, visits);
   give_visits_to_patients(input, owners, visits);
   list_lost_patients(input.cohort);
-  return std::move(input.cohort);
+  return {std::move(input.cohort), std::move(input.choices)};
 }
 
-Cohort load_cohort(const std::filesystem::path& file, const Settings& settings) {
+Reading load_reading(const std::filesystem::path& file, const Settings& settings) {
   Table table = read_table(file, settings);
   table.select(settings.texts("input.where"));
-  Cohort cohort = read_cohort(table, settings);
-  if (cohort.patients.empty()) {
-    const LeftOut& first = cohort.left_out.at(0);
+  Reading reading = read_cohort(table, settings);
+  if (reading.cohort.patients.empty()) {
+    const LeftOut& first = reading.cohort.left_out.at(0);
     throw InputError(
         fmt::format("{}, row {}: {}, and no other row can be used either; check the columns "
                     "of times and values.",
                     first.file, first.row, first.reason));
   }
-  return cohort;
+  return reading;
+}
+
+Cohort load_cohort(const std::filesystem::path& file, const Settings& settings) {
+  return load_reading(file, settings).cohort;
 }
 
 }  // namespace nadir

@@ -23,7 +23,7 @@ void leave_out_where(Measurements& input, const std::string& reason, Test test) 
 
 /// A column of flags, unless the user's own conditions on rows speak for it.
 std::optional<std::size_t> flag_column(const Measurements& input, std::string_view name) {
-  for (const std::string_view condition : input.settings.texts("input.where")) {
+  for (const std::string& condition : input.settings.texts("input.where")) {
     if (name_key(condition.substr(0, condition.find('='))) == name_key(name)) return std::nullopt;
   }
   return input.table.find({name});
@@ -99,8 +99,7 @@ bool holds_marker(const Measurements& input, std::size_t column, std::string_vie
 }
 
 /// A marker may also be given by its name in another column, such as PARAM beside PARAMCD.
-std::optional<std::size_t> find_marker_column(const Measurements& input,
-                                              const std::string& marker) {
+std::optional<std::size_t> find_marker_column(Measurements& input, const std::string& marker) {
   Names usual = column_names::marker;
   if (input.table.find({"DV"})) {
     usual.insert(usual.end(), column_names::nonmem_marker.begin(),
@@ -134,6 +133,8 @@ void keep_one_marker(Measurements& input) {
                     input.table.file(), input.name(*column), short_list(markers)));
   }
   input.cohort.marker = *found;
+  input.choices.push_back({"input.marker_column", input.name(*column)});
+  input.choices.push_back({"input.marker", *found});
   const std::size_t before = input.rows.size();
   leave_out_where(input, "no marker named",
                   [&](std::size_t row) { return is_missing(input.table.cell(row, *column)); });

@@ -16,6 +16,7 @@ namespace {
 
 using Owners = std::vector<std::size_t>;
 
+constexpr double longest_time = 1e7;  // in any unit; larger numbers are timestamps or mistakes
 constexpr std::string_view time_unit_remedy = "give hours, days, weeks, months or years";
 
 bool has_name_in(std::string_view name, const Names& names) {
@@ -30,53 +31,66 @@ bool counts_study_days(const Measurements& input) {
                                      {{"auto", cdisc}, {"yes", true}, {"no", false}});
 }
 
-void read_durations(Measurements& input, std::vector<Visit>& visits) {
+/// Multiplies each time by the days in the unit that its row states.
+void apply_time_unit_column(Measurements& input, std::size_t column, std::vector<Visit>& visits) {
   const Table& table = input.table;
-  const std::size_t column = input.time_column;
-  const bool study_days = counts_study_days(input);
   const auto given = days_in_setting(input.settings);
-  const auto named = study_days ? 1.0 : days_in_name(input.name(column));
+  for (std::size_t index = 0; index < visits.size(); ++index) {
+    if (std::isnan(visits[index].time)) continue;
+    const std::size_t row = input.rows[index];
+    const auto days =
+        is_missing(table.cell(row, column)) ? given : days_in(table.cell(row, column));
+    if (!days)
+      table.refuse(row, column, fmt::format("is not a unit of time; {}", time_unit_remedy));
+    if (given && given != days)
+      table.refuse(row, column, "contradicts --time-unit; leave that out");
+    visits[index].time *= *days;
+    if (*days != 1) input.cohort.days_per_time = *days;
+  }
+}
+
+/// Turns the times into days, and returns the words for the unit that they were in.
+std::string apply_time_unit(Measurements& input, std::optional<double> named,
+                            std::vector<Visit>& visits) {
+  const auto given = days_in_setting(input.settings);
   if (given && named && given != named) {
     input.settings.refuse("input.time_unit",
-                          fmt::format("the column '{}' of {} states another unit, so leave it out",
-                                      input.name(column), table.file()));
+                          fmt::format("the column '{}' of {} is in another unit, so leave it out",
+                                      input.name(input.time_column), input.table.file()));
   }
-  std::optional<std::size_t> unit_column =
-      input.column("input.time_unit_column", column_names::time_unit);
-  if (named) unit_column.reset();
-  double& longest_unit = input.cohort.days_per_time =
-      unit_column ? 0 : given.value_or(named.value_or(1));
+  if (const auto column = input.column("input.time_unit_column", column_names::time_unit);
+      column && !named) {
+    apply_time_unit_column(input, *column, visits);
+    return fmt::format("the unit of the column '{}'", input.name(*column));
+  }
+  input.cohort.days_per_time = given.value_or(named.value_or(1));
+  for (Visit& visit : visits) visit.time *= input.cohort.days_per_time;
+  if (given) return input.settings.text("input.time_unit");
+  return named ? "the unit that it names" : "days, since --time-unit is not given";
+}
 
+void read_durations(Measurements& input, std::vector<Visit>& visits) {
+  const std::size_t column = input.time_column;
+  const bool study_days = counts_study_days(input);
   for (std::size_t index = 0; index < visits.size(); ++index) {
     const std::size_t row = input.rows[index];
-    double time = table.number(row, column).value_or(NAN);
+    const double time = input.table.number(row, column).value_or(NAN) + 0.0;  // never -0
+    if (std::abs(time) > longest_time) {
+      input.table.refuse(row, column,
+                         "is too large for a time since the start of treatment; correct it");
+    }
     if (study_days && time == 0) {
-      table.refuse(row, column,
-                   "is not a study day, as day 1 follows day -1; if these days do count from 0, "
-                   "give --set input.study_days=no");
+      input.table.refuse(
+          row, column,
+          "is not a study day, as day 1 follows day -1; if these days do count from 0, "
+          "give --set input.study_days=no");
     }
-    if (study_days && time > 0) time -= 1;
-    double days = longest_unit;
-    if (unit_column && !std::isnan(time)) {
-      const std::string_view unit = table.cell(row, *unit_column);
-      const auto stated = is_missing(unit) ? given : days_in(unit);
-      if (!stated)
-        table.refuse(row, *unit_column, fmt::format("is not a unit of time; {}", time_unit_remedy));
-      if (given && given != stated)
-        table.refuse(row, *unit_column, "contradicts --time-unit; leave that out");
-      days = *stated;
-      longest_unit = std::max(longest_unit, days);
-    }
-    visits[index].time = time * days + 0.0;  // never -0
-    if (std::isinf(visits[index].time)) table.refuse(row, column, "is too large; correct it");
+    visits[index].time = study_days && time > 0 ? time - 1 : time;
   }
   const std::string unit =
-      study_days    ? "study days: day 1 is time 0, and there is no day 0"
-      : unit_column ? fmt::format("the unit of the column '{}'", input.name(*unit_column))
-      : given       ? input.settings.text("input.time_unit")
-      : named       ? "the unit that it names"
-                    : "days, since --time-unit is not given";
-  input.note(fmt::format("Times: the column '{}', in {}.", input.name(column), unit));
+      apply_time_unit(input, study_days ? 1.0 : days_in_name(input.name(column)), visits);
+  input.note(fmt::format("Times: the column '{}', in {}.", input.name(column),
+                         study_days ? "study days: day 1 is time 0, and there is no day 0" : unit));
 }
 
 /// Each patient's one date in a column of the measurements.

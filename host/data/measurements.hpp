@@ -21,8 +21,10 @@ struct Measurements {
   std::vector<std::size_t> rows;  ///< those still in use
   Cohort cohort;                  ///< sources.front() is the table
 
+  std::vector<Settings::Change> choices;  ///< the settings that would name the columns found
+
   /// The column that the setting `key` names, else the first of `usual`; "none" means no column.
-  std::optional<std::size_t> column(std::string_view key, const Names& usual) const;
+  std::optional<std::size_t> column(std::string_view key, const Names& usual);
   const std::string& name(std::size_t column) const { return table.columns()[column]; }
   void note(std::string fact) { cohort.sources.front().notes.push_back(std::move(fact)); }
   void leave_out(std::size_t row, std::string reason);
@@ -30,8 +32,16 @@ struct Measurements {
 
 inline constexpr std::string_view no_value_reason = "no value";
 
-/// As load_cohort, for a table that is already read and selected. There may be no patients.
-Cohort read_cohort(const Table& table, const Settings& settings);
+/// A cohort, and the settings that name the columns that it came from.
+struct Reading {
+  Cohort cohort;
+  std::vector<Settings::Change> choices;
+};
+
+Reading load_reading(const std::filesystem::path& file, const Settings& settings);
+
+/// As load_reading, for a table that is already read and selected. There may be no patients.
+Reading read_cohort(const Table& table, const Settings& settings);
 
 /// Keeps the observations of one marker: no doses, other markers, or rows not meant for analysis.
 void select_observations(Measurements& input);

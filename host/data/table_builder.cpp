@@ -8,6 +8,7 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
+#include "host/output/csv_writer.hpp"
 
 namespace nadir {
 namespace {
@@ -40,8 +41,9 @@ struct MarkEvidence {
   }
 };
 
-/// Exporters write ="007" to stop a spreadsheet from dropping the zeros.
+/// Exporters write ="007" to keep the zeros, and '=1+1 to keep text from running as a formula.
 std::string_view without_text_formula(std::string_view cell) {
+  if (cell.starts_with('\'')) return without_formula_guard(cell);
   const bool wrapped = cell.size() >= 3 && cell.starts_with("=\"") && cell.ends_with('"');
   return wrapped ? trimmed(cell.substr(2, cell.size() - 3)) : cell;
 }

@@ -1,0 +1,49 @@
+// `nadir check`: how a file was read.
+#include <fmt/core.h>
+
+#include "host/analysis/input/check.hpp"
+#include "host/cli/input_flags.hpp"
+#include "host/core/errors.hpp"
+
+namespace nadir {
+namespace {
+
+/// The file that the setting `key` asks for, or "". An input is never replaced.
+std::string check_target(const Invocation& invocation, std::string_view key) {
+  const Settings& settings = invocation.settings;
+  std::string file = settings.text(key);
+  if (!std::filesystem::exists(file)) return file;
+  for (const std::string& input : {invocation.arguments.front(), settings.text("patients.file"), settings.text("covariates.labs")}) {
+    std::error_code absent;
+    if (std::filesystem::equivalent(file, input, absent)) settings.refuse(key, "that is an input, so name another file");
+  }
+  if (!settings.flag("run.force")) settings.refuse(key, "that file exists, so name another or give --force");
+  return file;
+}
+
+ExitStatus run_check(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  const std::string saved = check_target(invocation, "check.save");
+  const std::string exported = check_target(invocation, "check.export");
+  if (!saved.empty() && saved == exported) settings.refuse("check.export", "that is also --save, so name another file");
+  const Reading reading = load_reading(invocation.arguments.front(), settings);
+  const std::string description = describe_input(reading.cohort, settings);
+  if (!saved.empty()) save_reading(reading, settings, saved);
+  if (!exported.empty()) export_cohort(reading.cohort, exported);
+  if (!settings.flag("run.quiet")) fmt::print("{}", description);
+  return ExitStatus::done;
+}
+
+const Registration check_registration(
+    {.name = "check",
+     .arguments = {"DATA"},
+     .summary = "Show how a file was read, its sampling pattern, and every row left out",
+     .example = "nadir check adtr.xpt --marker SDIAM --unit mm --save trial.toml",
+     .flags = {{{"--save", "check.save", "FILE.toml", "Save how the data were read, for --config"},
+                {"--export", "check.export", "FILE.csv", "Save the measurements as they were read"},
+                {"--force", "run.force", "", "Replace those files if they exist"}},
+               input_flags(), patient_flags(), covariate_flags()},
+     .run = run_check});
+
+}  // namespace
+}  // namespace nadir

@@ -1,0 +1,185 @@
+#include "host/data/annotations.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
+#include "host/data/units.hpp"
+
+namespace nadir {
+namespace {
+
+struct MrdEntry {
+  double percent = 0;
+  bool below = false;
+  bool has_percent_sign = false;
+};
+
+/// Whether lower-case `text` has this word, which digits may follow: "relapse2", but not "crlf2".
+bool has_word(std::string_view text, std::string_view word) {
+  const auto is_letter = [&](std::size_t at) {
+    return at < text.size() && text[at] >= 'a' && text[at] <= 'z';
+  };
+  for (std::size_t at = text.find(word); at != std::string_view::npos;
+       at = text.find(word, at + 1)) {
+    const std::string_view before = text.substr(0, at);
+    const bool denied = before.ends_with("no ") || before.ends_with("not ") ||
+                        before.ends_with("not in ") || before.ends_with("non-");
+    if (!denied && !(at > 0 && is_letter(at - 1)) && !is_letter(at + word.size())) return true;
+  }
+  return false;
+}
+
+class SampleReader {
+ public:
+  SampleReader(const Table& table, const Settings& settings)
+      : table_(table),
+        settings_(settings),
+        patient_(patient_column(table, settings)),
+        day_(named_column("annotate.columns.day")),
+        type_(named_column("annotate.columns.type")),
+        clinical_(named_column("annotate.columns.clinical")),
+        fusion_(named_column("annotate.columns.fusion")),
+        cells_(named_column("annotate.columns.cells_at_remission")),
+        bare_counts_(
+            settings.choice<bool>("annotate.bare_mrd", {{"visit", false}, {"percent", true}})) {}
+
+  std::string patient(std::size_t row) const {
+    if (is_missing(table_.cell(row, patient_)))
+      table_.refuse(row, patient_, "is not a patient id; give every sample its patient");
+    return std::string(table_.cell(row, patient_));
+  }
+
+  std::optional<double> day(std::size_t row) const { return table_.number(row, day_); }
+  bool is_germline(std::size_t row) const {
+    return has_word(lower_case(table_.cell(row, type_)), "germline");
+  }
+
+  AnnotatedSample sample(std::size_t row, double day, std::vector<BareEntry>& bare_entries) const {
+    AnnotatedSample sample{.patient = patient(row), .day = day, .row = table_.line(row)};
+    std::optional<MrdEntry> mrd = mrd_entry(row);
+    if (mrd && !mrd->has_percent_sign) {
+      bare_entries.push_back(
+          {sample.row, sample.patient, day, std::string(table_.cell(row, clinical_))});
+      if (!bare_counts_) mrd.reset();
+    }
+    if (mrd && mrd->percent > 100) table_.refuse(row, clinical_, "is more than 100%; correct it");
+    const bool fusion = table_.flag(row, fusion_).value_or(false);
+    const bool residual = table_.flag(row, cells_).value_or(false) || mrd;
+    sample.rule = mrd ? "mrd" : burden_rule(row, fusion);
+    sample.burden =
+        mrd ? convert_value(mrd->percent, 0.01) : settings_.number("annotate.x." + sample.rule);
+    sample.censored = mrd && mrd->below;
+    sample.evidence = settings_.number(fusion     ? "annotate.n.fusion"
+                                       : residual ? "annotate.n.residual"
+                                                  : "annotate.n.other");
+    return sample;
+  }
+
+ private:
+  std::size_t named_column(std::string_view key) const {
+    return table_.require({settings_.text(key)}, fmt::format("name it with --set {}=NAME", key));
+  }
+
+  /// "MRD 0.3%", "mrd: <0,01 %", "MRD day 29: 0.3%", or a bare "mrd15".
+  std::optional<MrdEntry> mrd_entry(std::size_t row) const {
+    const std::string whole = lower_case(table_.cell(row, clinical_));
+    if (!has_word(whole, "mrd")) return std::nullopt;
+    const std::string_view text = std::string_view(whole).substr(whole.find("mrd") + 3);
+    const std::size_t sign = text.find('%');
+    if (sign == std::string_view::npos) {
+      std::string_view rest = trimmed(text);
+      const auto number = parse_number(take_digits(rest), DecimalMark::point);
+      if (!number && bare_counts_)
+        table_.refuse(row, clinical_, "has no MRD percentage; write it as MRD 0.3%");
+      return MrdEntry{number.value_or(0)};
+    }
+    const std::string_view before = trimmed(text.substr(0, sign));
+    const std::size_t start = before.find_last_not_of("0123456789.,") + 1;
+    std::string digits(before.substr(start));
+    std::replace(digits.begin(), digits.end(), ',', '.');  // a percentage has no thousands
+    const std::string_view lead = trimmed(before.substr(0, start));
+    const auto percent = parse_number(digits, DecimalMark::point);
+    if (!percent || lead.ends_with('>') || lead.ends_with(">=") || lead.ends_with('-')) {
+      table_.refuse(row, clinical_,
+                    "has no MRD percentage that can be used; write it as MRD 0.3% or MRD <0.01%");
+    }
+    return MrdEntry{*percent,
+                    lead.ends_with('<') || lead.ends_with("<=") || lead.ends_with("\u2264"), true};
+  }
+
+  std::string burden_rule(std::size_t row, bool fusion) const {
+    const std::string words =
+        lower_case(fmt::format("{}; {}", table_.cell(row, type_), table_.cell(row, clinical_)));
+    if (has_word(words, "diagnosis")) return "diagnosis";
+    if (has_word(words, "relapse")) return "relapse";
+    if (has_word(words, "cr")) return "remission";
+    return fusion ? "fusion" : "other";
+  }
+
+  const Table& table_;
+  const Settings& settings_;
+  std::size_t patient_, day_, type_, clinical_, fusion_, cells_;
+  bool bare_counts_;
+};
+
+std::map<std::string, std::string> sample_groups(const Table& table, const SampleReader& reader,
+                                                 const Settings& settings) {
+  std::map<std::string, std::string> groups;
+  const auto column = table.find({settings.text("annotate.columns.group")});
+  for (std::size_t row = 0; column && row < table.rows(); ++row) {
+    if (is_missing(table.cell(row, *column))) continue;
+    const auto& [patient, group] =
+        *groups.emplace(reader.patient(row), table.cell(row, *column)).first;
+    if (!same_word(group, table.cell(row, *column))) {
+      table.refuse(
+          row, *column,
+          fmt::format(
+              "differs from the '{}' in an earlier row of patient {}; give each patient one group",
+              group, patient));
+    }
+  }
+  return groups;
+}
+
+}  // namespace
+
+Annotations annotate(const Table& samples, const Settings& settings) {
+  const SampleReader reader(samples, settings);
+  const bool keep_germline =
+      settings.choice<bool>("annotate.same_day_germline", {{"leave-out", false}, {"keep", true}});
+  std::set<std::pair<std::string, std::optional<double>>> tumour_days;
+  for (std::size_t row = 0; row < samples.rows(); ++row) {
+    if (reader.day(row) && !reader.is_germline(row))
+      tumour_days.emplace(reader.patient(row), reader.day(row));
+  }
+
+  Annotations annotations{.groups = sample_groups(samples, reader, settings)};
+  for (std::size_t row = 0; row < samples.rows(); ++row) {
+    const auto day = reader.day(row);
+    const std::string patient = reader.patient(row);
+    if (!day) {
+      annotations.left_out.push_back({samples.file(), samples.line(row), patient, "no time"});
+    } else if (!keep_germline && reader.is_germline(row) && tumour_days.contains({patient, day})) {
+      annotations.left_out.push_back({samples.file(), samples.line(row), patient,
+                                      "a germline sample on the day of a tumour sample"});
+    } else {
+      annotations.samples.push_back(reader.sample(row, *day, annotations.bare_entries));
+    }
+  }
+  if (annotations.samples.empty())
+    throw InputError(samples.file() + " has no sample with a day; fill in the days.");
+  std::sort(annotations.samples.begin(), annotations.samples.end(),
+            [](const AnnotatedSample& left, const AnnotatedSample& right) {
+              if (left.patient != right.patient) return id_less(left.patient, right.patient);
+              return std::tie(left.day, left.burden, left.evidence, left.censored) <
+                     std::tie(right.day, right.burden, right.evidence, right.censored);
+            });
+  return annotations;
+}
+
+}  // namespace nadir
