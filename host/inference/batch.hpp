@@ -25,6 +25,8 @@ struct Fit {
   std::shared_ptr<Reduction> reduction;            ///< optional
   std::shared_ptr<DrawStore> store;                ///< in memory unless given
   std::function<Verdict(const DrawStore&)> judge;  ///< by the settings' rule unless given
+  /// Draws of all the chains together before convergence is first checked.
+  std::size_t first_check = 1000;
 };
 
 struct FitResult {
@@ -43,7 +45,7 @@ struct Batch {
   std::size_t count = 0;
   std::function<Fit(std::size_t index)> make;
   std::function<void(std::size_t index, FitResult result)> done;
-  /// Optional: the share of the batch that is done, from the calling thread.
+  /// Optional: the share of the batch that is done; from any thread, but one at a time.
   std::function<void(double share)> progress;
 };
 

@@ -29,6 +29,9 @@ struct CurveFit {
   Pointwise log_likelihood = Pointwise::omit;
 };
 
+/// Every patient of a prepared cohort, whole and recorded, with no covariates.
+CurveFit whole_cohort_fit(const Cohort& cohort, const Settings& settings, CurveKind curve);
+
 /// A draw holds, where the model has them:
 /// - alpha and omega (dimension "effect"), sigma, b, xi, tau_<effect>, c2_<effect>;
 /// - beta_<effect> (dimension "covariate");

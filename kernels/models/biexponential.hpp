@@ -14,6 +14,12 @@ struct Biexponential {
   /// Late data pin logit pi_r + rho_r T, so that is the effect to shear by the growth rate.
   static constexpr int sheared = pi_r;
 
+  /// f(t) as it is written above, from the effects on their natural scales.
+  static double formula(const double* effect, double t) {
+    return effect[m0] * (effect[pi_r] * std::exp(effect[rho_r] * t) +
+                         (1 - effect[pi_r]) * std::exp(effect[rho_s] * t));
+  }
+
   /// One patient's curve.
   template <class V>
   class Curve {

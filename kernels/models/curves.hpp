@@ -6,6 +6,8 @@
 
 namespace nadir {
 
+inline constexpr std::array curve_kinds{CurveKind::biexponential, CurveKind::stein_fojo};
+
 /// Calls visitor(Biexponential{}) or the like.
 template <class Visitor>
 auto visit_curve(CurveKind curve, Visitor&& visitor) {

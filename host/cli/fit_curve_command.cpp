@@ -1,0 +1,66 @@
+// `nadir fit biexponential|stein-fojo DATA`
+#include "host/cli/input_flags.hpp"
+#include "host/cli/open_result.hpp"
+#include "host/data/encoding.hpp"
+#include "host/data/load_cohort.hpp"
+#include "host/inference/batch.hpp"
+#include "host/inference/curve_posterior.hpp"
+#include "host/output/draw_file.hpp"
+#include "host/output/fit_output.hpp"
+#include "host/output/progress.hpp"
+
+namespace nadir {
+namespace {
+
+/// A thousand patients' R-hats all settle only with about this many draws.
+constexpr std::size_t first_check_of_fit = 4000;
+
+ExitStatus fit_curve(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  const SamplerSettings sampler = read_sampler_settings(settings);
+  Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc"});
+
+  Cohort cohort = load_cohort(invocation.arguments[0], settings);
+  prepare_for_curve(cohort, settings);
+  result.add_cohort(cohort);
+
+  const Covariates covariates(cohort, settings);
+  const CovariateValues values = covariates.at();
+  const Encoding encoding = Encoding::learn(values);
+  result.add_sources(covariates.sources());
+  result.leave_out(covariates.left_out());
+
+  CurveFit fit = whole_cohort_fit(cohort, settings, curve_named(invocation.model));
+  fit.design = encoding.apply(values);
+
+  const auto draws = std::make_shared<DrawFile>(result.file("draws.nc"));
+  const FitResult sampled = [&] {
+    Progress progress(settings, "Sampling");
+    return run_fit(
+        {.posterior = curve_posterior(fit), .store = draws, .first_check = first_check_of_fit},
+        sampler, [&](double share) { progress.update(share); });
+  }();
+
+  describe_fit(result, sampled);
+  draws->close(cohort);
+  return result.finish();
+}
+
+const Registration fit_curve_registration(
+    {.name = "fit",
+     .models = curve_names(),
+     .arguments = {"DATA"},
+     .summary = "Sample a model's posterior",
+     .example = "nadir fit biexponential cohort/measurements.csv --out fit",
+     .flags = {output_flags(),
+               input_flags(),
+               patient_flags(),
+               covariate_flags(),
+               curve_flags(),
+               sampler_flags(),
+               {{"--log-likelihood", "curve.log_likelihood", "",
+                 "Also save each patient's log-likelihood"}}},
+     .run = fit_curve});
+
+}  // namespace
+}  // namespace nadir

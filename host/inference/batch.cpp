@@ -1,0 +1,131 @@
+#include "host/inference/batch.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "host/core/parallel.hpp"
+#include "host/inference/fit_run.hpp"
+#include "kernels/cuda/device.hpp"
+
+namespace nadir {
+namespace {
+
+struct NumberedRun {
+  std::size_t index = 0;
+  std::unique_ptr<FitRun> run;
+  Tasks tasks;
+};
+
+class BatchRun {
+ public:
+  BatchRun(const Batch& batch, const SamplerSettings& settings, Target target)
+      : batch_(batch), settings_(settings), target_(target) {}
+
+  /// With fits to spare, each CPU thread takes whole fits: they stay in its cache, and no thread
+  /// waits for another. Otherwise fits advance in step, and each launch holds all their chains.
+  void run() {
+    first_ = next_run();
+    if (!first_) return;
+    const std::size_t room = std::max(memory_budget() / first_->run->bytes(), std::size_t{1});
+    const auto threads = static_cast<std::size_t>(thread_count());
+    if (target_ != Target::cuda && room >= threads && batch_.count >= 4 * threads) {
+      parallel_for(threads, [&](std::size_t /*worker*/) { advance_or_stop_all(1); });
+    } else {
+      advance_or_stop_all(room);
+    }
+  }
+
+ private:
+  /// The GPU's memory is mirrored on the host whenever the host reads it, hence the fixed limit.
+  std::size_t memory_budget() const {
+    if (target_ != Target::cuda) return settings_.memory_bytes;
+    constexpr std::size_t most = std::size_t{16} << 30U;
+    return std::min(cuda::find_device().value().free_bytes / 2, most);
+  }
+
+  std::optional<NumberedRun> next_run() {
+    if (const std::lock_guard lock(mutex_); first_) return std::exchange(first_, std::nullopt);
+    const std::size_t index = next_++;
+    if (index >= batch_.count) return std::nullopt;
+    return NumberedRun{index, std::make_unique<FitRun>(batch_.make(index), settings_, target_)};
+  }
+
+  void advance_or_stop_all(std::size_t room) {
+    try {
+      advance(room);
+    } catch (...) {
+      next_ = batch_.count;
+      throw;
+    }
+  }
+
+  /// Keeps up to `room` fits going, until there are no more.
+  void advance(std::size_t room) {
+    std::vector<std::optional<NumberedRun>> places(std::min(room, batch_.count));
+    for (;;) {
+      parallel_for(places.size(), [&](std::size_t place) { find_work(places[place]); });
+      Tasks tasks;
+      double under_way = 0;
+      for (const auto& place : places) {
+        if (!place) continue;
+        tasks.insert(tasks.end(), place->tasks.begin(), place->tasks.end());
+        under_way += place->run->progress();
+      }
+      report(under_way);
+      if (tasks.empty()) return;
+      run_tasks(target_, tasks);
+    }
+  }
+
+  /// Leaves in `place` a fit with tasks to run, or nothing if the batch has no more.
+  void find_work(std::optional<NumberedRun>& place) {
+    while (place || (place = next_run())) {
+      place->tasks = place->run->advance();
+      if (!place->tasks.empty()) return;
+      batch_.done(place->index, place->run->take_result());
+      place.reset();
+      ++finished_;
+    }
+  }
+
+  void report(double under_way) {
+    if (!batch_.progress) return;
+    const std::lock_guard lock(mutex_);
+    batch_.progress((static_cast<double>(finished_) + under_way) /
+                    static_cast<double>(batch_.count));
+  }
+
+  const Batch& batch_;
+  const SamplerSettings& settings_;
+  Target target_;
+  std::mutex mutex_;
+  std::optional<NumberedRun> first_;  ///< made early, to size the batch by
+  std::atomic<std::size_t> next_ = 0;
+  std::atomic<std::size_t> finished_ = 0;
+};
+
+}  // namespace
+
+void run_batch(const Batch& batch, const SamplerSettings& settings, Target target) {
+  BatchRun(batch, settings, target).run();
+}
+
+FitResult run_fit(const Fit& fit, const SamplerSettings& settings,
+                  const std::function<void(double)>& progress) {
+  FitResult result;
+  run_batch({.count = 1,
+             .make = [&](std::size_t /*index*/) { return fit; },
+             .done = [&](std::size_t /*index*/, FitResult done) { result = std::move(done); },
+             .progress = progress},
+            settings, choose_target(settings, 1));
+  return result;
+}
+
+std::string sampler_name(Sampler sampler) {
+  return sampler == Sampler::blocked ? "blocked" : "nuts";
+}
+
+}  // namespace nadir

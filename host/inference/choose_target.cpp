@@ -1,0 +1,60 @@
+// What `--device auto` does.
+#include <cmath>
+
+#include "host/core/settings.hpp"
+#include "host/inference/batch.hpp"
+#include "host/inference/blocked_chains.hpp"
+#include "host/inference/curve_positions.hpp"
+
+namespace nadir {
+namespace {
+
+/// A GPU runs a chain on one of its hundred or so multiprocessors, no faster than a CPU core does,
+/// and takes a good part of a second to start.
+constexpr std::size_t fewest_chains_for_gpu = 256;
+
+/// The joint density of a fixed small cohort, and its gradient in the shared parameters.
+std::vector<double> trial_gradient(Target target, SamplerSettings settings) {
+  const Patient patient{"trial", {{0, 3}, {30, 1}, {60, 0.1, true}, {300, 0.8}}};
+  const std::array patients{&patient};
+  CurveFit fit{
+      read_curve_model(Settings(), CurveKind::biexponential, ErrorModel::additive, patients)};
+  for (std::uint32_t copy = 0; copy < 200; ++copy)
+    fit.members.push_back({.patient = &patient, .copy = copy});
+
+  const Backend backend{target, Precision::float32};
+  settings.chains = 1;
+  const BlockedChains chains(backend, settings, {}, fit, {});
+  const CurvePositions point(backend, fit.model.curve, chains.view());
+  run_tasks(target, point.take_from_chains());
+  run_tasks(target, point.evaluate());
+
+  std::vector<double> values{point.log_density(0)};
+  const CurveCoordinates at{max_effects, chains.view().padded_patients, 0};
+  for (int d = 0; d < max_shared; ++d) values.push_back(point.gradient(0, at.shared() + d));
+  return values;
+}
+
+bool gpu_agrees_with_cpu(const SamplerSettings& settings) {
+  const auto expected = trial_gradient(settings.cpu_target, settings);
+  const auto found = trial_gradient(Target::cuda, settings);
+  return std::equal(found.begin(), found.end(), expected.begin(), [](double gpu, double cpu) {
+    return std::abs(gpu - cpu) <= 1e-3 * (1 + std::abs(cpu));
+  });
+}
+
+}  // namespace
+
+Target choose_target(const SamplerSettings& settings, std::size_t fits) {
+  const bool worthwhile =
+      settings.device == DeviceChoice::automatic && fits * settings.chains >= fewest_chains_for_gpu;
+  if (settings.device != DeviceChoice::cuda && !(worthwhile && cuda_usable()))
+    return settings.cpu_target;
+  if (!gpu_agrees_with_cpu(settings)) {
+    throw std::runtime_error(
+        "the GPU's gradient differs from the CPU's, so it cannot be trusted; use --device cpu.");
+  }
+  return Target::cuda;
+}
+
+}  // namespace nadir

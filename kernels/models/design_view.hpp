@@ -1,0 +1,25 @@
+// One fit's covariates and their prior, packed for kernels.
+#pragma once
+
+#include "kernels/call.hpp"
+#include "kernels/models/population.hpp"
+
+namespace nadir {
+
+/// Regression r acts on effect r + 1: every effect but log(-rho_s) and log(m0) has one.
+constexpr int regressions(int effects) { return effects - 2; }
+inline constexpr int max_regressions = regressions(max_effects);
+
+struct DesignView {
+  int columns = 0;
+  Reals by_patient;  ///< packs of patients, a field for each column
+  Reals by_column;   ///< packs of columns, a field for each patient
+  Reals gram;        ///< X'X above its diagonal: a row for each column, padded to whole packs
+  Reals squares;     ///< its diagonal
+  double log_tau0 = 0;
+  double sigma_power = 0;  ///< 1 if tau0 is multiplied by sigma
+  double slab_shape = 1;
+  double slab_scale = 1;
+};
+
+}  // namespace nadir

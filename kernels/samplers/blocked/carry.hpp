@@ -1,0 +1,149 @@
+// The move that carries patients along with the population.
+//
+// With few visits a patient, the effects pin alpha and omega far more tightly than the data do, so
+// drawing each given the other crawls. Here a Hamiltonian trajectory of all the shared parameters
+// drags each patient along learned affine fields (see learn.hpp). A drift is the Cayley map
+// w' = (I - B/2)^-1 ((I + B/2) w + b), which the opposite drift undoes exactly, and its Jacobian
+// enters the acceptance ratio. So the move is valid whatever the fields are.
+#pragma once
+
+#include "kernels/samplers/blocked/chain.hpp"
+
+namespace nadir {
+
+/// Moves w along the field (b, B), and returns the log Jacobian.
+template <class V, std::size_t effects, std::size_t features>
+NADIR_INLINE V cayley_drift(const Vector<V, features>& field, Vector<V, effects>& w) {
+  Square<V, effects> ahead;
+  Square<V, effects> behind;
+  Vector<V, effects> moved;
+  for (std::size_t row = 0; row < effects; ++row) {
+    for (std::size_t k = 0; k < effects; ++k) {
+      const V half = V(0.5) * field[effects * (row + 1) + k];
+      ahead[row][k] = V(row == k ? 1 : 0) + half;
+      behind[row][k] = V(row == k ? 1 : 0) - half;
+    }
+    moved[row] = dot(ahead[row], w) + field[row];
+  }
+  const V determinant = eliminate(ahead, w) / eliminate(behind, moved);
+  w = moved;
+  return lane::log(lane::abs(determinant));
+}
+
+/// The log density and its rate of change along each shared parameter's field.
+struct CarryPoint {
+  double log_density = 0;
+  double log_jacobian = 0;
+  SharedVector force{};
+};
+
+/// With a `shift`, first drifts the points in field `from` into the candidates; `shared` is after
+/// it.
+template <class Chain>
+NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, int from,
+                                    const SharedVector* shift) {
+  using V = typename Chain::V;
+  using Frame = Frame<typename Chain::Model, V>;
+  constexpr int effects = Chain::effects;
+  constexpr SharedIndex index{effects};
+  constexpr TuningFields tuned{effects};
+  constexpr int features = tuned.features();
+  const BlockedView& view = chain.view;
+  const int used = index.used(view.cohort.error);
+
+  lane::Totals<V, index.size() + 2> totals;
+  chain.each_patient(shared, [&](int first, const auto& density) {
+    const auto tuning = chain.tuning(first);
+    const auto live = chain.live(first);
+    const Frame frame = Frame::load(tuning);
+    auto point = Chain::Point::load(chain.state(first), from);
+    V lift = frame.shear.lift(point.theta);
+    auto w = frame.whitened(point.theta, lift);
+    if (shift != nullptr) {
+      auto field = filled<V, features>(V(0));
+      for (int d = 0; d < used; ++d) {
+        add_scaled(field, V(static_cast<typename Chain::Real>((*shift)[d])),
+                   tuning.template get<features>(tuned.flow(d)));
+      }
+      totals[index.size() + 1] += lane::where(live, cayley_drift(field, w));
+      point.theta = frame.theta(w, lift);
+      point.fit = density.fit(point.theta);
+      point.store(chain.state(first), StateFields{effects}.candidate());
+    }
+    const auto rates =
+        Frame::features(w, frame.whitened_gradient(density.gradient(point.theta, point.fit), lift));
+    const auto scores = density.scores(point.theta, point.fit);
+    for (int d = 0; d < index.size(); ++d) {
+      if (d < used)
+        totals[d] +=
+            lane::where(live, scores[d] + dot(rates, tuning.template get<features>(tuned.flow(d))));
+    }
+    totals[index.size()] += lane::where(live, density.log_density(point.theta, point.fit));
+  });
+
+  const auto sums = chain.team.sum(totals);
+  CarryPoint result{sums[index.size()], sums[index.size() + 1]};
+  for (int d = 0; d < index.size(); ++d) result.force[d] = sums[d];
+  result.log_density += shared_log_prior<effects>(view.cohort, shared, result.force);
+  for (int r = 0; view.design.columns > 0 && r < regressions(effects); ++r) {
+    const double x =
+        relative_log_tau(view.design, chain.own.shrinkage[r], shared[index.log_sigma()]);
+    result.log_density += log_half_t(x);
+    result.force[index.log_sigma()] -= view.design.sigma_power * log_half_t_slope(x);
+  }
+  return result;
+}
+
+struct CarryOutcome {
+  double log_density = 0;  ///< of the state that the chain is left in, given the coefficients
+  bool diverged = false;
+};
+
+template <class Chain>
+NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
+  constexpr StateFields at{Chain::effects};
+  const BlockedView& view = chain.view;
+  const auto choices = chain.random.template uniforms<double>(BlockedMove::carry_choices);
+  const double step =
+      std::exp(chain.own.log_step) * lane::min(0.7 + 0.3 * choices[0], 10 * choices[0]);
+
+  SharedVector momentum;
+  for (int d = 0; d < max_shared; d += 4) {
+    const auto normals = chain.random.template normals<double>(BlockedMove::carry, d);
+    for (int i = 0; i < 4 && d + i < max_shared; ++i) momentum[d + i] = normals[i];
+  }
+  SharedVector shared = chain.own.shared;
+  const CarryPoint start = carry_pass(chain, shared, at.theta(), nullptr);
+  CarryPoint now = start;
+  const auto half_kick = [&] {
+    for (int d = 0; d < max_shared; ++d)
+      momentum[d] += 0.5 * step * dot(view.directions[d], now.force);
+  };
+
+  double log_ratio = 0.5 * dot(momentum, momentum) - start.log_density;
+  for (int taken = 0; taken < view.plan.carry_steps; ++taken) {
+    half_kick();
+    SharedVector shift{};
+    for (int d = 0; d < max_shared; ++d) add_scaled(shift, step * momentum[d], view.directions[d]);
+    add_scaled(shared, 1.0, shift);
+    now = carry_pass(chain, shared, taken == 0 ? at.theta() : at.candidate(), &shift);
+    log_ratio += now.log_jacobian;
+    half_kick();
+  }
+  log_ratio += now.log_density - 0.5 * dot(momentum, momentum);
+
+  const double chance = acceptance(log_ratio);
+  constexpr double longest_log_step = 0.1;  // beyond this, two steps overshoot a standard normal
+  chain.own.log_step = lane::min(
+      chain.own.log_step + chain.adaptation_rate * (chance - (view.target_acceptance - 0.1)),
+      longest_log_step);
+  if (!(choices[1] < chance)) return {start.log_density, !(log_ratio > -1000)};
+
+  chain.own.shared = shared;
+  chain.team.each(view.cohort.patients, [&](int first) {
+    Chain::Point::load(chain.state(first), at.candidate()).store(chain.state(first));
+  });
+  return {now.log_density, false};
+}
+
+}  // namespace nadir

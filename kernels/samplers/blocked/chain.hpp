@@ -1,0 +1,94 @@
+// One chain during a window: its shared parameters, and the way to its patients.
+#pragma once
+
+#include "kernels/math/random.hpp"
+#include "kernels/samplers/blocked/frame.hpp"
+
+namespace nadir {
+
+/// A patient's effects with the likelihood there.
+template <class V, int effects>
+struct PatientPoint {
+  Vector<V, effects> theta;
+  Likelihood<V, effects> fit;
+
+  template <class Team>
+  NADIR_INLINE static PatientPoint load(const Fields<Team>& row, int field = 0) {
+    return {row.template get<effects>(field), Likelihood<V, effects>::load(row, field + effects)};
+  }
+  template <class Team>
+  NADIR_INLINE void store(const Fields<Team>& row, int field = 0) const {
+    row.set(field, theta);
+    fit.store(row, field + effects);
+  }
+
+  NADIR_INLINE void take(lane::Mask<V> mask, const PatientPoint& other) {
+    theta = select_each(mask, other.theta, theta);
+    fit = {lane::select(mask, other.fit.log_density, fit.log_density),
+           select_each(mask, other.fit.gradient, fit.gradient),
+           lane::select(mask, other.fit.sigma_score, fit.sigma_score),
+           lane::select(mask, other.fit.proportional_score, fit.proportional_score)};
+  }
+};
+
+/// min(1, exp(log_ratio)), and 0 for NaN.
+template <class V>
+NADIR_INLINE V acceptance(V log_ratio) {
+  return lane::where(log_ratio == log_ratio, lane::exp(lane::min(log_ratio, V(0))));
+}
+
+template <class Team>
+NADIR_INLINE Fields<Team> block_fields(Reals array, int block, int padded, int fields, int first) {
+  return {array.as<typename Team::Real>() + static_cast<std::size_t>(block) * padded * fields,
+          fields, first};
+}
+
+template <class ModelType, class TeamType>
+struct Chain {
+  using Model = ModelType;
+  using Team = TeamType;
+  using V = typename Team::Lane;
+  using Real = typename Team::Real;
+  static constexpr int effects = Model::effects;
+  using Point = PatientPoint<V, effects>;
+
+  Team& team;
+  const BlockedView& view;
+  int index;
+  BlockedChain own;  ///< every member holds a copy
+  RandomStream random;
+  double adaptation_rate = 0;
+
+  NADIR_INLINE Fields<Team> state(int first) const {
+    return block_fields<Team>(view.states, index, view.padded_patients, StateFields{effects}.size(),
+                              first);
+  }
+  NADIR_INLINE Fields<Team> tuning(int first) const {
+    return {view.tuning, TuningFields{effects}.size(), first};
+  }
+  NADIR_INLINE lane::Mask<V> live(int first) const {
+    return lane::below<V>(first, view.cohort.patients);
+  }
+
+  NADIR_INLINE Real* column_array(int regression, int array) const {
+    return view.regressions.template as<Real>() +
+           (index * regressions(effects) + regression) * view.regression_size() +
+           static_cast<std::size_t>(array) * view.padded_columns;
+  }
+  NADIR_INLINE Real* patient_array(int regression, int array) const {
+    return column_array(regression, ColumnArray::count) +
+           static_cast<std::size_t>(array) * view.padded_patients;
+  }
+
+  /// Calls body(first, density) for all patients, given the shared parameters.
+  template <class Body>
+  NADIR_INLINE void each_patient(const SharedVector& shared, Body&& body) const {
+    const Population<Model, V> population(view.cohort, shared);
+    team.each(view.cohort.patients, [&](int first) {
+      const auto offset = state(first).template get<effects>(StateFields{effects}.offset());
+      body(first, PatientDensity<Model, Team>(view.cohort, population, first, offset));
+    });
+  }
+};
+
+}  // namespace nadir

@@ -1,0 +1,166 @@
+// What the blocked sampler keeps, as both host and kernels see it.
+#pragma once
+
+#include "kernels/math/philox.hpp"
+#include "kernels/models/curve_record.hpp"
+
+namespace nadir {
+
+/// The fields of a patient in one chain.
+struct StateFields {
+  int effects;
+
+  constexpr int theta() const { return 0; }
+  constexpr int fit() const { return effects; }  ///< the Likelihood at theta
+  constexpr int point_size() const { return 2 * effects + 3; }
+  constexpr int candidate() const { return point_size(); }   ///< another theta and fit
+  constexpr int offset() const { return 2 * point_size(); }  ///< x . beta for each effect
+  constexpr int log_step() const { return offset() + effects; }
+  constexpr int size() const { return log_step() + 1; }
+};
+
+/// What warm-up learns about a patient, for all the chains of a fit.
+struct TuningFields {
+  int effects;
+
+  constexpr int shear() const { return 0; }
+  constexpr int centre() const { return 1; }
+  constexpr int metric() const { return centre() + effects; }
+  constexpr int factor() const { return metric() + triangle_size(effects); }
+  /// For NUTS: the patient's usual population mean, and how far each effect follows that mean.
+  constexpr int usual_mean() const { return factor() + triangle_size(effects); }
+  constexpr int following() const { return usual_mean() + effects; }
+  /// The affine field of each shared parameter: `features` coefficients.
+  constexpr int flow(int parameter) const { return following() + effects + parameter * features(); }
+  constexpr int features() const { return effects + effects * effects; }
+  constexpr int size() const { return flow(SharedIndex{effects}.size()); }
+};
+
+/// A warm-up draw of a patient, kept to learn from.
+struct LessonFields {
+  int effects;
+
+  constexpr int theta() const { return 0; }
+  constexpr int gradient() const { return effects; }
+  constexpr int scores() const { return 2 * effects; }
+  constexpr int size() const { return scores() + SharedIndex{effects}.size(); }
+};
+
+/// Arrays over the columns, for each chain and regression.
+struct ColumnArray {
+  enum {
+    beta,
+    log_lambda,
+    next_beta,
+    next_log_lambda,
+    projection,
+    variance,
+    next_variance,
+    threshold,
+    noise,
+    count
+  };
+};
+
+/// Arrays over the patients, likewise.
+struct PatientArray {
+  enum { residual, next_offset, count };
+};
+
+struct BlockedChain {
+  SharedVector shared{};
+  Shrinkages shrinkage{};
+  double log_step = 0;  ///< of the population's trajectory
+};
+
+/// The counters that tell a sweep's random numbers apart.
+struct BlockedMove {
+  enum : std::uint32_t {
+    momentum,
+    patient_choices,
+    jump,
+    jump_choices = jump + 8,
+    population = jump_choices + 8,
+    population_choices,
+    carry,
+    carry_choices,
+    columns,
+    column_choices = columns + max_regressions,
+    scales = column_choices + max_regressions,
+    scale_choices,
+  };
+};
+
+/// Settling leaves the posterior's law aside, to bring the noise down from a wide start gradually.
+enum class Phase { settle, adapt, sample };
+
+/// Which moves a sweep makes. Each leaves the posterior invariant by itself.
+struct SweepPlan {
+  int patient_steps = 0;
+  int jumps = 0;
+  int population_draws = 0;
+  int carry_steps = 0;
+  int column_passes = 0;
+  int scale_passes = 0;
+};
+
+struct BlockedView {
+  CohortView cohort;
+  DesignView design;
+  CurveColumns columns;
+  RandomKey key{};
+  int chains = 0;
+  int padded_patients = 0;
+  int padded_columns = 0;
+
+  BlockedChain* chain_states = nullptr;
+  Reals states;       ///< for each chain, packs of StateFields
+  Reals regressions;  ///< for each chain and regression, the ColumnArrays, then the PatientArrays
+  Reals tuning;       ///< packs of TuningFields
+  Reals lessons;      ///< for each lesson, packs of LessonFields
+
+  /// A standard normal p moves the shared parameters by the sum of p[i] directions[i].
+  std::array<SharedVector, max_shared> directions{};
+  /// The omega at which the patients' metrics were learned.
+  std::array<double, max_effects> usual_omega{};
+  double target_acceptance = 0;
+  SweepPlan plan;
+
+  // The window: `draws` times, `thin` sweeps and then a draw or a lesson.
+  Phase phase = Phase::sample;
+  std::uint32_t first_sweep = 0;
+  int lead_in = 0;  ///< sweeps before those
+  int draws = 0;
+  int thin = 1;
+  float* output = nullptr;  ///< [chain][draw][output_columns], when sampling
+  int output_columns = 0;
+  int teachers = 0;  ///< the chains that write lessons, when not
+
+  constexpr std::size_t regression_size() const {
+    return std::size_t{ColumnArray::count} * padded_columns +
+           std::size_t{PatientArray::count} * padded_patients;
+  }
+};
+
+/// Early in warm-up, lessons are too far from the posterior to learn more than a metric from.
+enum class Syllabus { nothing, metric, everything };
+enum class Stranded { replace, keep };
+
+using Information = std::array<double, triangle_size(max_shared)>;
+
+struct LearningView {
+  const BlockedView* fit = nullptr;
+  Syllabus syllabus = Syllabus::metric;
+  Stranded stranded = Stranded::keep;
+  int slices = 1;
+  /// For each slice of the patients, the sum of E[G G'], G being a patient's force in a carry.
+  Information* information = nullptr;
+  std::array<double, 8> x{};
+};
+
+/// In the order of the draws' columns.
+struct BlockedStatistic {
+  enum { lp, acceptance_rate, overflows, diverging, count };
+};
+
+}  // namespace nadir
