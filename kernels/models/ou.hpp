@@ -1,0 +1,177 @@
+// The hierarchical Ornstein-Uhlenbeck posterior, as a density for NUTS.
+//
+// Each group has its theta and sigma, all share tau, and mu_i ~ Normal(mu_mean, mu_sd). The mu_i
+// are integrated out, which leaves no funnel and few coordinates; a draw takes them exactly from
+// their normal distribution given the rest.
+#pragma once
+
+#include "kernels/models/ou_filter.hpp"
+#include "kernels/models/ou_view.hpp"
+#include "kernels/samplers/nuts.hpp"
+
+namespace nadir {
+
+template <class Team>
+class OuDensity {
+  using V = typename Team::Lane;
+  using Real = typename Team::Real;
+
+ public:
+  using View = OuView;
+
+  NADIR_INLINE OuDensity(const OuView& view, int /*chain*/, Real* scratch)
+      : view_(view),
+        values_(scratch),
+        link_slopes_(values_ + view.coordinate_room()),
+        theta_slopes_(link_slopes_ + view.coordinate_room()),
+        diffusion_slopes_(theta_slopes_ + view.patient_room()) {}
+
+  NADIR_INLINE double log_density(Team& team, const Real* position, Real* gradient) const {
+    enum { density, by_noise, by_mean, by_variance, sums };
+    lane::Totals<V, sums> totals;
+    team.each(view_.coordinates(),
+              [&](int first) { totals[density] += prior(first, position, gradient); });
+    team.sync();
+
+    team.each(view_.patients, [&](int first) {
+      const OuMarginal<V> patient = marginal(likelihood(first), first);
+      totals[density] += patient.log_density;
+      totals[by_noise] += patient.rate_slope[2];
+      totals[by_mean] += patient.mean_slope;
+      totals[by_variance] += patient.variance_slope;
+      lane::store(theta_slopes_ + first, patient.rate_slope[0]);
+      lane::store(diffusion_slopes_ + first, patient.rate_slope[1]);
+    });
+    const auto sum = team.sum(totals);
+
+    const auto by_value = [&](int i) {
+      if (i < view_.groups) return group_sum(theta_slopes_, i);
+      if (i < view_.tau()) return 2 * values_[i] * group_sum(diffusion_slopes_, i - view_.groups);
+      if (i == view_.tau()) return 2 * values_[i] * sum[by_noise];
+      if (i == view_.mu_mean()) return sum[by_mean];
+      return i == view_.mu_sd() ? 2 * values_[i] * sum[by_variance] : 0.0;
+    };
+    team.each(view_.coordinates(), [&](int first) {
+      const V slope = lane::generate<V>([&](int i) { return by_value(first + i); });
+      lane::store(gradient + first,
+                  lane::load<V>(gradient + first) + slope * lane::load<V>(link_slopes_ + first));
+    });
+    return sum[density];
+  }
+
+  NADIR_INLINE void record(Team& team, const Real* position, const RandomStream& random,
+                           float* draw) const {
+    team.each(view_.coordinates(), [&](int first) {
+      transform(first, position);
+      for (int i = first; i < lane::min(first + lane::size<V>, view_.coordinates()); ++i) {
+        if (view_.coordinate_column[i] < 0) continue;
+        const double value = values_[i] * (i < view_.groups ? 1 : view_.unit);
+        draw[view_.coordinate_column[i]] =
+            static_cast<float>(value + (i == view_.mu_mean() ? view_.origin : 0));
+      }
+    });
+    team.sync();
+
+    team.each(view_.patients, [&](int first) {
+      const Fields<Team> patient(view_.patient_fields, ou_patient::fields, first);
+      const OuLikelihood<V> given_mu = likelihood(first);
+      const OuMarginal<V> level = marginal(given_mu, first);
+      const V mu =
+          level.mu + lane::sqrt(level.mu_variance) * random.normals<V>(nuts_moves, first)[0];
+      const V unit(static_cast<Real>(view_.unit));
+      scatter(V(static_cast<Real>(view_.origin)) + unit * (mu + patient[ou_patient::centre]), first,
+              draw);
+      if (!view_.pointwise) return;
+      const V count = patient[ou_patient::transitions];
+      scatter(given_mu.given(mu, count) - count * lane::log(unit), first, draw + view_.patients);
+    });
+  }
+
+ private:
+  /// Leaves the parameters and their derivatives in the scratch.
+  NADIR_INLINE OuLinked<V> transform(int first, const Real* position) const {
+    const Fields<Team> field(view_.coordinate_fields, ou_coordinate::fields, first);
+    const OuLinked<V> linked =
+        ou_linked(field[ou_coordinate::link], lane::load<V>(position + first));
+    lane::store(values_ + first,
+                field[ou_coordinate::floor] + field[ou_coordinate::gain] * linked.value);
+    lane::store(link_slopes_ + first, field[ou_coordinate::gain] * linked.slope);
+    return linked;
+  }
+
+  /// Starts the gradient. A half-normal parameter has the softplus link, whose log slope is
+  /// u - softplus(u).
+  NADIR_INLINE V prior(int first, const Real* position, Real* gradient) const {
+    const Fields<Team> field(view_.coordinate_fields, ou_coordinate::fields, first);
+    const OuLinked<V> linked = transform(first, position);
+    const V u = lane::load<V>(position + first);
+    const V value = lane::load<V>(values_ + first);
+    const V distance = u - field[ou_coordinate::centre];
+    const V pull = field[ou_coordinate::precision] * distance;
+    const V half_normal_pull = field[ou_coordinate::half_normal_precision] * value;
+    const auto half_normal = V(0) < field[ou_coordinate::half_normal_precision];
+    lane::store(gradient + first, lane::where(half_normal, V(1) - linked.slope) - pull -
+                                      half_normal_pull * lane::load<V>(link_slopes_ + first));
+    return lane::where(half_normal, u - linked.value) -
+           V(0.5) * (pull * distance + half_normal_pull * value);
+  }
+
+  /// Padding has no transitions, so all that it adds is 0.
+  NADIR_INLINE OuLikelihood<V> likelihood(int first) const {
+    const int* group = view_.group + first;
+    const V theta = lane::generate<V>([&](int i) { return values_[group[i]]; });
+    const V sigma = lane::generate<V>([&](int i) { return values_[view_.groups + group[i]]; });
+    const Real tau = values_[view_.tau()];
+    const OuRates<V> rates{theta, sigma * sigma, V(tau * tau + static_cast<Real>(view_.jitter))};
+    return view_.kind == OuKind::direct ? filtered<OuDirectFilter<V>>(rates, first)
+                                        : filtered<OuLatentFilter<V>>(rates, first);
+  }
+
+  template <class Filter>
+  NADIR_INLINE OuLikelihood<V> filtered(const OuRates<V>& rates, int first) const {
+    const Fields<Team> patient(view_.patient_fields, ou_patient::fields, first);
+    Filter filter = Filter::starting(rates, patient[ou_patient::first_value]);
+    OuLikelihood<V> likelihood;
+    const int* rows = view_.first_row + first / Team::width;
+    for (int row = rows[0]; row < rows[1]; ++row) {
+      const Fields<Team> visit(view_.visits, ou_visit::fields,
+                               row * Team::width + first % Team::width);
+      const V gap = visit[ou_visit::gap];
+      likelihood.add(filter, rates, gap, visit[ou_visit::value], V(0) < gap);
+    }
+    return likelihood;
+  }
+
+  NADIR_INLINE OuMarginal<V> marginal(const OuLikelihood<V>& likelihood, int first) const {
+    const Fields<Team> patient(view_.patient_fields, ou_patient::fields, first);
+    return likelihood.marginal(V(values_[view_.mu_mean()]) - patient[ou_patient::centre],
+                               V(lane::square(values_[view_.mu_sd()])));
+  }
+
+  NADIR_INLINE double group_sum(const Real* of_patient, int group) const {
+    double sum = 0;
+    for (int k = view_.first_member[group]; k < view_.first_member[group + 1]; ++k) {
+      sum += of_patient[view_.members[k]];
+    }
+    return sum;
+  }
+
+  NADIR_INLINE void scatter(V values, int first, float* draw) const {
+    const lane::Elements<V> each = lane::elements(values);
+    for (int i = 0; i < lane::min(lane::size<V>, view_.patients - first); ++i) {
+      draw[view_.mu_column[first + i]] = static_cast<float>(each[i]);
+    }
+  }
+
+  const OuView& view_;
+  Real* values_;
+  Real* link_slopes_;
+  Real* theta_slopes_;
+  Real* diffusion_slopes_;
+};
+
+struct OuNuts : Nuts<OuDensity> {
+  static constexpr int block_threads = 64;
+};
+
+}  // namespace nadir
