@@ -1,0 +1,269 @@
+#include "host/analysis/ou/ou_figures.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/data/units.hpp"
+
+namespace nadir {
+namespace {
+
+/// A scatter of more patients than this shows no more, and makes the report heavy.
+constexpr std::size_t most_ou_dots = 400;
+
+/// At most `most` of 0..count-1, evenly spaced, with both ends.
+std::vector<std::size_t> evenly_among(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> chosen(std::min(count, most));
+  for (std::size_t i = 1; i < chosen.size(); ++i) chosen[i] = i * (count - 1) / (chosen.size() - 1);
+  return chosen;
+}
+
+std::string ou_dots_note(const OuStudy& study) {
+  return study.paths.size() > most_ou_dots ? fmt::format(" {} patients are drawn.", most_ou_dots)
+                                           : "";
+}
+
+std::string ou_value_unit(const OuStudy& study) {
+  return study.unit.empty() ? "value" : study.unit;
+}
+
+void add_forest_row(Layer& layer, double row, double middle, double lower, double upper) {
+  layer.y.push_back(row);
+  layer.x.push_back(middle);
+  layer.lower.push_back(lower);
+  layer.upper.push_back(upper);
+}
+
+Panel ou_score_panel(const OuStudy& study, std::size_t score, std::string label) {
+  Layer patients{.mark = Mark::points, .label = "Patient", .colour = Colour::sky};
+  for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
+    // The golden ratio's multiples spread evenly, so that equal scores do not hide each other.
+    const double offset = std::fmod(static_cast<double>(i) * std::numbers::phi, 1) - 0.5;
+    patients.x.push_back(study.checks.patients[i][score]);
+    patients.y.push_back(study.cohort.series[i].group + 0.5 * offset);
+  }
+  Layer means{.mark = Mark::forest, .label = "Group mean", .colour = Colour::black};
+  for (std::size_t g = 0; g < study.groups.size(); ++g) {
+    const MeanScore& mean = study.checks.groups[g][score];
+    add_forest_row(means, static_cast<double>(g), mean.mean, mean.lower, mean.upper);
+  }
+  return {.x = {std::move(label)},
+          .y = category_axis("", study.cohort.groups),
+          .layers = {patients, means}};
+}
+
+template <class Cell>
+Panel ou_matrix_panel(std::string title, const std::vector<std::string>& names, Cell cell) {
+  Layer heat{.mark = Mark::heat};
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      heat.x.push_back(static_cast<double>(column));
+      heat.y.push_back(static_cast<double>(row));
+      heat.value.push_back(cell(row, column));
+    }
+  }
+  return {std::move(title), category_axis("", names), category_axis("", names), {heat}};
+}
+
+Panel ou_patient_panel(const OuStudy& study, std::size_t patient) {
+  const OuSeries& series = study.cohort.series[patient];
+  Layer band{.label = "Mean path and band", .x = series.years, .colour = Colour::blue};
+  Layer median{
+      .label = "Median", .x = series.years, .colour = Colour::vermilion, .stroke = Stroke::dashed};
+  for (const OuPrediction& at : study.paths[patient]) {
+    band.y.push_back(at.mean);
+    band.lower.push_back(at.lower);
+    band.upper.push_back(at.upper);
+    median.y.push_back(at.median);
+  }
+  const Layer observed{.mark = Mark::points,
+                       .label = "Observed",
+                       .x = series.years,
+                       .y = series.values,
+                       .colour = Colour::black};
+  const std::string group = study.groups.size() > 1 ? ", " + study.cohort.groups[series.group] : "";
+  return {series.id + group,
+          {"Time (years)"},
+          {with_unit(study.marker, study.unit)},
+          {band, median, observed}};
+}
+
+}  // namespace
+
+Figure ou_group_figure(const OuStudy& study) {
+  const std::string unit = ou_value_unit(study);
+  const std::array<std::pair<std::size_t, std::string>, 4> shown{
+      {{ou_quantity::theta, "Reversion rate, theta (per year)"},
+       {ou_quantity::sigma, "Diffusion, sigma (" + unit + " per root year)"},
+       {ou_quantity::drift_to_noise, "Drift-to-noise, sigma² / theta (" + unit + "²)"},
+       {ou_quantity::half_life, "Half-life (years)"}}};
+  std::vector<std::string> names;
+  for (std::size_t g = 0; g < study.groups.size(); ++g) {
+    names.push_back(fmt::format("{} ({})", study.cohort.groups[g], study.groups[g].transitions));
+  }
+  Figure figure{"groups",
+                "Dynamics by group",
+                fmt::format("Posterior means and {:g}% highest-density intervals. The number of "
+                            "transitions is in brackets.",
+                            100 * study.settings.mass),
+                {},
+                2};
+  for (const auto& [quantity, label] : shown) {
+    Layer layer{.mark = Mark::forest, .colour = Colour::blue};
+    for (std::size_t g = 0; g < names.size(); ++g) {
+      const PosteriorMean& estimate = study.groups[g].quantities[quantity];
+      add_forest_row(layer, static_cast<double>(g), estimate.mean, estimate.lower, estimate.upper);
+    }
+    figure.panels.push_back(
+        {.x = {.label = label, .min = 0}, .y = category_axis("", names), .layers = {layer}});
+  }
+  return figure;
+}
+
+Figure ou_pairwise_figure(const OuStudy& study) {
+  const std::array titles{"theta", "sigma", "Drift-to-noise"};
+  Figure figure{"pairwise",
+                "Pairwise comparisons",
+                "The posterior probability that the row's group has the larger value. Stationary "
+                "variance compares as drift-to-noise does, and half-life as the reverse of theta.",
+                {},
+                2};
+  for (std::size_t k = 0; k < ou_quantity::compared; ++k) {
+    figure.panels.push_back(ou_matrix_panel(
+        titles[k], study.cohort.groups,
+        [&](std::size_t row, std::size_t column) { return study.groups[row].exceeds[k][column]; }));
+  }
+  return figure;
+}
+
+Figure ou_check_figure(const OuStudy& study) {
+  Panel coverage = ou_score_panel(study, ou_score::coverage, "Share of values within the band");
+  coverage.layers.push_back(vertical_rule(study.settings.mass));
+  // R^2 has no lower bound, and one nearly constant series would flatten all the others.
+  Panel r2 = ou_score_panel(study, ou_score::r2, "R² of the mean path");
+  constexpr double least_r2 = -10;
+  for (Layer& layer : r2.layers) {
+    for (auto* values : {&layer.x, &layer.lower, &layer.upper}) {
+      for (double& value : *values) value = std::max(value, least_r2);
+    }
+  }
+  r2.layers.push_back(vertical_rule(0));
+  const Panel correlations = ou_matrix_panel(
+      "Spearman correlations", {"RMSE", "Coverage", "R²", "Log-likelihood", "Width"},
+      [&](std::size_t row, std::size_t column) { return study.checks.correlations[row][column]; });
+  return {"checks",
+          "Paths from the first value, against the data",
+          "Group means have bootstrap intervals. A negative R² is worse than the patient's own "
+          "mean; any below -10 is drawn at -10." +
+              ou_dots_note(study),
+          {ou_score_panel(study, ou_score::rmse, with_unit("RMSE of the mean path", study.unit)),
+           coverage, r2, correlations},
+          2};
+}
+
+Figure ou_baseline_figure(const OuStudy& study) {
+  const auto panel = [&](std::string title, std::array<std::size_t, 3> scores) {
+    Layer layer{.mark = Mark::forest, .colour = Colour::blue};
+    for (std::size_t row = 0; row < scores.size(); ++row) {
+      const MeanScore& mean = study.checks.cohort[scores[row]];
+      add_forest_row(layer, static_cast<double>(row), mean.mean, mean.lower, mean.upper);
+    }
+    return Panel{std::move(title),
+                 {.label = with_unit("Mean RMSE of a patient", study.unit), .min = 0},
+                 category_axis("", {"Model", "Constant", "Carried forward"}),
+                 {layer}};
+  };
+  return {
+      "baselines",
+      "The model against naive predictions",
+      "Means over patients, with bootstrap intervals. All are scored on the data that were fitted.",
+      {panel("From the first value",
+             {ou_score::rmse, ou_score::rmse_constant, ou_score::rmse_first_value}),
+       panel("One step ahead", {ou_score::one_step_rmse, ou_score::one_step_constant,
+                                ou_score::one_step_last_value})},
+      2};
+}
+
+Figure ou_patient_figure(const OuStudy& study, int most_panels) {
+  std::vector<std::size_t> by_error(study.paths.size());
+  std::iota(by_error.begin(), by_error.end(), 0);
+  std::stable_sort(by_error.begin(), by_error.end(), [&](std::size_t left, std::size_t right) {
+    return study.checks.patients[left][ou_score::rmse] <
+           study.checks.patients[right][ou_score::rmse];
+  });
+  std::vector<std::size_t> chosen = evenly_among(by_error.size(), most_panels);
+  for (std::size_t& patient : chosen) patient = by_error[patient];
+  std::sort(chosen.begin(), chosen.end());
+
+  Figure figure{"patients", "Predicted paths",
+                fmt::format("Paths start at the first value. The band is the {:g}% predictive "
+                            "interval at each visit.",
+                            100 * study.settings.mass)};
+  if (chosen.size() < by_error.size()) {
+    figure.caption +=
+        fmt::format(" These {} patients span the best fit to the worst; paths.csv has all {}.",
+                    chosen.size(), by_error.size());
+  }
+  for (const std::size_t patient : chosen)
+    figure.panels.push_back(ou_patient_panel(study, patient));
+  return figure;
+}
+
+Figure ou_sampling_figure(const OuStudy& study) {
+  Layer visits{.mark = Mark::points, .colour = Colour::blue};
+  Layer gaps = visits;
+  for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
+    const std::vector<double>& years = study.cohort.series[i].years;
+    std::vector<double> between(years.size() - 1);
+    std::transform(years.begin() + 1, years.end(), years.begin(), between.begin(), std::minus<>());
+    visits.x.push_back(years.back() - years.front());
+    visits.y.push_back(static_cast<double>(years.size()));
+    gaps.x.push_back(median(between));
+    gaps.y.push_back(standard_deviation(between) / mean(between));
+  }
+  return {
+      "sampling",
+      "How the modelled patients were sampled",
+      "One point a patient. Irregularity needs three visits." + ou_dots_note(study),
+      {{.x = {"Follow-up (years)"}, .y = {"Days with a value"}, .layers = {visits}},
+       {.x = {"Median gap (years)"}, .y = {"Irregularity (SD / mean of gaps)"}, .layers = {gaps}}},
+      2};
+}
+
+Figure ou_companion_figure(const OuStudy& study, const Cohort& companion, double same_day) {
+  Layer over_time{.colour = Colour::blue, .stroke = Stroke::thin};
+  Layer paired{.mark = Mark::points, .colour = Colour::blue};
+  for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
+    const OuSeries& series = study.cohort.series[i];
+    const auto found = find_patient(companion, series.id);
+    if (!found) continue;
+    const OuSeries second = daily_series(companion.patients[*found], same_day);
+    const double slack = same_day / days_per_year;
+    for (std::size_t j = 0; j < second.years.size(); ++j) {
+      over_time.x.push_back(second.years[j]);
+      over_time.y.push_back(second.values[j]);
+      const auto day =
+          std::lower_bound(series.years.begin(), series.years.end(), second.years[j] - slack);
+      if (day == series.years.end() || *day > second.years[j] + slack) continue;
+      paired.x.push_back(second.values[j]);
+      paired.y.push_back(series.values[day - series.years.begin()]);
+    }
+    over_time.x.push_back(undefined);
+    over_time.y.push_back(undefined);
+  }
+  const std::string label = with_unit(companion.marker, companion.unit);
+  return {
+      "companion",
+      companion.marker + " beside " + study.marker,
+      fmt::format("This marker is not modelled. Over the {} drawn, Spearman's correlation is {}.{}",
+                  counted(paired.x.size(), "shared day"),
+                  readable(correlation(ranks(paired.x), ranks(paired.y))), ou_dots_note(study)),
+      {{.x = {"Time (years)"}, .y = {label}, .layers = {over_time}},
+       {.x = {label}, .y = {with_unit(study.marker, study.unit)}, .layers = {paired}}},
+      2};
+}
+
+}  // namespace nadir

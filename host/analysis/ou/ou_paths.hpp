@@ -1,0 +1,21 @@
+// Posterior predictions at each patient's visits.
+#pragma once
+
+#include <vector>
+
+#include "host/analysis/ou/ou_cohort.hpp"
+#include "host/inference/backend.hpp"
+#include "host/inference/draws.hpp"
+#include "kernels/models/ou_predictive.hpp"
+
+namespace nadir {
+
+/// One prediction a visit. At the first, from which every path starts, it is the value itself.
+using OuPath = std::vector<OuPrediction>;
+
+/// From at most `draws` of the store's, evenly spaced. Bands hold `mass`.
+std::vector<OuPath> predict_ou_paths(const Backend& backend, const DrawStore& store,
+                                     const OuModel& model, const OuCohort& cohort, int draws,
+                                     double mass);
+
+}  // namespace nadir

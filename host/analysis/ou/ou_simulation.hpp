@@ -1,0 +1,12 @@
+// `simulate ou` and `simulate ou-latent`.
+#pragma once
+
+#include "host/analysis/ou/ou_model.hpp"
+#include "host/output/result.hpp"
+
+namespace nadir {
+
+/// Writes measurements.csv (in days), patients.csv, truth.csv and the report.
+void simulate_ou(OuKind kind, const Settings& settings, Result& result);
+
+}  // namespace nadir

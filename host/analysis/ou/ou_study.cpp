@@ -1,0 +1,87 @@
+#include "host/analysis/ou/ou_study.hpp"
+
+#include "host/analysis/ou/ou_figures.hpp"
+#include "host/analysis/ou/ou_posterior.hpp"
+#include "host/data/load_cohort.hpp"
+#include "host/inference/batch.hpp"
+#include "host/output/draw_file.hpp"
+#include "host/output/fit_output.hpp"
+#include "host/output/progress.hpp"
+
+namespace nadir {
+namespace {
+
+std::optional<Cohort> load_companion_marker(const std::filesystem::path& data, Settings settings) {
+  const std::string marker = settings.text("ou.companion");
+  if (marker.empty()) return {};
+  settings.set({"input.marker", marker, "--companion"});
+  settings.set({"input.unit", ""});
+  return load_cohort(data, settings);
+}
+
+/// The shared parameters alone, for those who may not see any patient's data.
+void write_ou_population(const std::filesystem::path& path, const DrawStore& store,
+                         const OuStudy& study) {
+  NetcdfWriter file(path, "nadir ou model", 1);
+  file.attribute("/", "model", ou_names()[study.model.kind == OuKind::latent ? 1 : 0]);
+  file.attribute("/", "unit", study.unit);
+  file.dimension("group", study.cohort.groups);
+  file.dimension("sample", store.chains() * store.draws());
+  for (const std::string name : {"theta", "sigma"}) {
+    std::vector<float> draws(study.cohort.groups.size() * store.chains() * store.draws());
+    store.read(store.layout().column(name), study.cohort.groups.size(), draws);
+    file.write(name, {"group", "sample"}, draws);
+  }
+  for (const std::string name : {"tau", "mu_mean", "mu_sd"}) {
+    file.write(name, {"sample"}, pooled_draws(store, name));
+  }
+  file.close();
+}
+
+FitResult sample_ou(const Fit& fit, const SamplerSettings& sampler, const Settings& settings) {
+  Progress progress(settings, "Sampling");
+  return run_fit(fit, sampler, [&](double share) { progress.update(share); });
+}
+
+}  // namespace
+
+std::vector<std::string> ou_study_files() {
+  return {"draws.nc",  "model.nc",   "summary.csv",       "group_summary.csv", "pairwise.csv",
+          "paths.csv", "checks.csv", "check_summary.csv", "correlations.csv"};
+}
+
+void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& settings,
+            Result& result) {
+  const SamplerSettings sampler = read_sampler_settings(settings);
+  const int most_panels = settings.integer("ou.checks.panels", {1, 500});
+  OuStudy study{.model = read_ou_model(settings, kind),
+                .settings = read_ou_check_settings(settings)};
+  Cohort cohort = load_cohort(data, settings);
+  const std::optional<Cohort> companion = load_companion_marker(data, settings);
+  study.cohort = prepare_for_ou(cohort, settings);
+  study.marker = cohort.marker.empty() ? "Value" : cohort.marker;
+  study.unit = cohort.unit;
+  suit_ou_scale(study.model, study.cohort, settings);
+  result.leave_out(cohort.left_out);
+
+  const auto store = std::make_shared<DrawFile>(result.file("draws.nc"));
+  const FitResult fit = sample_ou(
+      {.posterior = ou_posterior(study.model, study.cohort), .store = store}, sampler, settings);
+  study.groups = compare_ou_groups(*store, study.model, study.cohort, study.settings.mass);
+  study.paths = predict_ou_paths(fit.backend, *store, study.model, study.cohort,
+                                 study.settings.draws, study.settings.mass);
+  study.checks = check_ou_paths(study.cohort, study.paths, study.settings);
+
+  describe_ou_study(study, most_panels, result);
+  if (companion) {
+    result.report.sections.push_back(
+        {"Second marker",
+         {ou_companion_figure(study, *companion, settings.number("ou.same_day"))}});
+  }
+  describe_fit(result, fit);
+  result.report.methods += " " + sampling_methods(fit, sampler.rule);
+  write_ou_population(result.file("model.nc"), *store, study);
+  store->close(cohort);
+}
+
+}  // namespace nadir

@@ -1,0 +1,77 @@
+// `nadir fit`, `simulate` and `recover` for the Ornstein-Uhlenbeck models.
+#include "host/analysis/ou/ou_recovery.hpp"
+#include "host/analysis/ou/ou_simulation.hpp"
+#include "host/analysis/ou/ou_study.hpp"
+#include "host/cli/input_flags.hpp"
+#include "host/cli/open_result.hpp"
+
+namespace nadir {
+namespace {
+
+ExitStatus run_fit_ou(const Invocation& invocation) {
+  Result result = open_result(invocation, ou_study_files());
+  fit_ou(ou_kind_named(invocation.model), invocation.arguments[0], invocation.settings, result);
+  return result.finish();
+}
+
+ExitStatus run_simulate_ou(const Invocation& invocation) {
+  Result result = open_result(invocation, {"measurements.csv", "patients.csv", "truth.csv"});
+  simulate_ou(ou_kind_named(invocation.model), invocation.settings, result);
+  return result.finish();
+}
+
+ExitStatus run_recover_ou(const Invocation& invocation) {
+  Result result = open_result(invocation, {"estimates.csv", "performance.csv"});
+  recover_ou(invocation.arguments[0], invocation.settings, result);
+  return result.finish();
+}
+
+const Registration fit_ou_registration(
+    {.name = "fit",
+     .models = ou_names(),
+     .arguments = {"DATA"},
+     .summary = "Fit a mean-reverting process by group, and check its predictions",
+     .example =
+         "nadir fit ou series.csv --marker x --time-unit years --patients groups.csv --out ou",
+     .flags =
+         {{{"--group", "ou.group", "COLUMN", "Of groups, if not \"Group\"; none for one group"},
+           {"--companion", "ou.companion", "MARKER", "A second marker to draw beside the first"}},
+          input_flags(),
+          patient_flags(),
+          sampler_flags(),
+          output_flags()},
+     .run = run_fit_ou});
+
+const Registration simulate_ou_registration(
+    {.name = "simulate",
+     .models = ou_names(),
+     .summary = "Simulate a cohort from a mean-reverting process",
+     .example = "nadir simulate ou --size 50 --out cohort",
+     .flags = {{{"--size", "simulate.ou.size", "N", "Patients"},
+                {"--visits", "simulate.ou.visits", "N", "The most visits of a patient"},
+                {"--spacing", "simulate.ou.spacing", "DAYS", "The mean gap between visits"},
+                {"--noise", "simulate.ou.tau", "SD", "tau"},
+                {"--theta", "simulate.ou.theta", "A,B,...",
+                 "Each group's reversion rate, per year"},
+                {"--sigma", "simulate.ou.sigma", "A,B,...", "Each group's diffusion scale"}},
+               output_flags()},
+     .run = run_simulate_ou});
+
+const Registration recover_ou_registration(
+    {.name = "recover",
+     .models = {"ou"},
+     .arguments = {"DATA"},
+     .summary = "Compare estimators on series simulated at DATA's visit times",
+     .example = "nadir recover ou series.csv --marker x --time-unit years --out recovery",
+     .flags = {{{"--simulations", "recover.simulations", "N", "Of each scenario"},
+                {"--mu", "recover.mu", "A,B,...", "Each scenario's level"},
+                {"--theta", "recover.theta", "A,B,...", "Each scenario's reversion rate, per year"},
+                {"--sigma", "recover.sigma", "A,B,...", "Each scenario's diffusion scale"}},
+               input_flags(),
+               patient_flags(),
+               sampler_flags(),
+               output_flags()},
+     .run = run_recover_ou});
+
+}  // namespace
+}  // namespace nadir
