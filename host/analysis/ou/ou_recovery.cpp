@@ -138,7 +138,7 @@ void recover_ou(const std::filesystem::path& data, const Settings& settings, Res
   Cohort cohort = load_cohort(data, settings);
   std::vector<OuRecovery> runs =
       simulate_ou_recoveries(model, ou_schedules(cohort, settings), settings);
-  result.leave_out(cohort.left_out);
+  result.add_cohort(cohort);
 
   Backend backend;
   {

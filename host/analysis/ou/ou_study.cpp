@@ -1,5 +1,8 @@
 #include "host/analysis/ou/ou_study.hpp"
 
+#include <algorithm>
+#include <optional>
+
 #include "host/analysis/ou/ou_figures.hpp"
 #include "host/analysis/ou/ou_posterior.hpp"
 #include "host/data/load_cohort.hpp"
@@ -38,6 +41,14 @@ void write_ou_population(const std::filesystem::path& path, const DrawStore& sto
   file.close();
 }
 
+/// The ends of an interval need far more draws than convergence does.
+/// A large cohort takes fewer, so that its file of draws stays small.
+std::size_t first_ou_check(const OuCohort& cohort, const Settings& settings) {
+  constexpr std::size_t most_levels = 2'000'000;
+  if (const auto given = settings.integer_or_auto("ou.first_check", {1})) return *given;
+  return std::clamp<std::size_t>(most_levels / cohort.series.size(), 2'000, 20'000);
+}
+
 FitResult sample_ou(const Fit& fit, const SamplerSettings& sampler, const Settings& settings) {
   Progress progress(settings, "Sampling");
   return run_fit(fit, sampler, [&](double share) { progress.update(share); });
@@ -62,11 +73,13 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
   study.marker = cohort.marker.empty() ? "Value" : cohort.marker;
   study.unit = cohort.unit;
   suit_ou_scale(study.model, study.cohort, settings);
-  result.leave_out(cohort.left_out);
+  result.add_cohort(cohort);
 
   const auto store = std::make_shared<DrawFile>(result.file("draws.nc"));
-  const FitResult fit = sample_ou(
-      {.posterior = ou_posterior(study.model, study.cohort), .store = store}, sampler, settings);
+  const FitResult fit = sample_ou({.posterior = ou_posterior(study.model, study.cohort),
+                                   .store = store,
+                                   .first_check = first_ou_check(study.cohort, settings)},
+                                  sampler, settings);
   study.groups = compare_ou_groups(*store, study.model, study.cohort, study.settings.mass);
   study.paths = predict_ou_paths(fit.backend, *store, study.model, study.cohort,
                                  study.settings.draws, study.settings.mass);
