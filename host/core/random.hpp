@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <limits>
 #include <numbers>
+#include <utility>
 
 #include "kernels/math/philox.hpp"
 
@@ -59,5 +60,13 @@ class Random {
   RandomKey key_;
   std::uint64_t count_ = 0;
 };
+
+/// Fisher and Yates; std::shuffle differs between implementations.
+template <class Items>
+void shuffle(Items& items, Random& random) {
+  for (std::size_t count = items.size(); count > 1; --count) {
+    std::swap(items[count - 1], items[random.index(count)]);
+  }
+}
 
 }  // namespace nadir

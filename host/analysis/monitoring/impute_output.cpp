@@ -1,0 +1,282 @@
+// The tables and report of `nadir impute`.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "host/analysis/monitoring/completion.hpp"
+#include "host/analysis/monitoring/outputs.hpp"
+#include "host/analysis/monitoring/presentation.hpp"
+#include "host/core/statistics.hpp"
+#include "host/output/csv_writer.hpp"
+
+namespace nadir::monitoring {
+namespace {
+
+void write_imputed(const Records& records, const Completion& completion, Result& result) {
+  const Grid& grid = records.grid;
+  const Standardiser& standardiser = completion.standardiser;
+  CsvWriter csv(result.file("imputed.csv"),
+                {"imputation", "patient", "time", "value", "standardised", "imputed", "censored",
+                 "sample_time", "format"});
+  for (std::size_t index = 0; index < completion.imputations.size(); ++index) {
+    for (std::size_t patient = 0; patient < grid.patients(); ++patient) {
+      for (std::size_t slot = 0; slot < grid.length(patient); ++slot) {
+        const Cell& cell = grid.of(patient)[slot];
+        const double value = completion.imputations[index].values[grid.starts[patient] + slot];
+        csv.row(
+            index + 1, records.cohort.patients[patient].id, grid.day(slot),
+            cell.observed ? standardiser.reported(cell) : standardiser.in_units(value, cell.format),
+            value, !cell.observed, standardiser.undetected(cell),
+            cell.observed ? cell.time : undefined,
+            records.formats[static_cast<std::size_t>(cell.format)]);
+      }
+    }
+  }
+  csv.close();
+}
+
+void write_coefficients(const Grid& grid, const Completion& completion, Result& result) {
+  CsvWriter csv(result.file("coefficients.csv"),
+                {"imputation", "sweep", "time", "term", "estimate", "se"});
+  for (std::size_t index = 0; index < completion.imputations.size(); ++index) {
+    for (const LocalFit& fit : completion.imputations[index].fits) {
+      for (std::size_t term = 0; term < completion.terms.size(); ++term) {
+        csv.row(index + 1, fit.sweep + 1, grid.day(fit.slot), completion.terms[term],
+                static_cast<float>(fit.estimate.coefficients[term]),
+                static_cast<float>(fit.standard_errors[term]));
+      }
+    }
+  }
+  csv.close();
+}
+
+/// Writes adherence.csv, and draws it.
+Figure report_adherence(const Records& records, double window, Result& result) {
+  CsvWriter csv(result.file("adherence.csv"), {"patient", "window_start", "window_end", "cma9"});
+  std::vector<std::vector<double>> by_window;
+  for (std::size_t patient = 0; patient < records.supplies.size(); ++patient) {
+    const double end = records.last_day(patient);
+    for (std::size_t index = 0; static_cast<double>(index) * window < end; ++index) {
+      const double from = static_cast<double>(index) * window;
+      const double cma9 = records.supplies[patient].cma9(from, from + window, end);
+      csv.row(records.cohort.patients[patient].id, from, std::min(from + window, end), cma9);
+      if (index == by_window.size()) by_window.emplace_back();
+      if (!std::isnan(cma9)) by_window[index].push_back(cma9);
+    }
+  }
+  csv.close();
+  Layer layer{.label = "Mean, with the 10th and 90th percentiles"};
+  for (std::size_t index = 0; index < by_window.size(); ++index) {
+    const Interval spread = central_interval(by_window[index], 0.8);
+    layer.x.push_back(in_years(static_cast<double>(index + 1) * window));
+    layer.y.push_back(significant(mean(by_window[index])));
+    layer.lower.push_back(significant(spread.lower));
+    layer.upper.push_back(significant(spread.upper));
+  }
+  return {.name = "adherence",
+          .title = "Adherence",
+          .panels = {{.x = years_axis(),
+                      .y = {.label = "CMA9 (share of days)", .min = 0, .max = 1},
+                      .layers = {layer}}}};
+}
+
+/// One row for each grid time with a value to impute, and a finding on those that were pooled.
+ResultTable report_grid(const Grid& grid, const Completion& completion, Report& report) {
+  ResultTable table{.columns = {"time", "own_rows", "rows", "pooled"},
+                    .title = "Rows of each regression",
+                    .caption = "A grid time with too few results of its own pools its neighbours."};
+  std::size_t pooled = 0;
+  for (const LocalFit& fit : completion.imputations.front().fits) {
+    if (fit.sweep > 0) break;
+    table.rows.push_back({grid.day(fit.slot), fit.observed, fit.rows, fit.rows > fit.observed});
+    pooled += fit.rows > fit.observed ? 1 : 0;
+  }
+  if (pooled > 0) {
+    report.findings.push_back(
+        fmt::format("Too few observed patients at {}, so neighbours were pooled: see grid.csv.",
+                    counted(pooled, "grid time")));
+  }
+  return table;
+}
+
+/// The coefficient of `term` in fit number `fit`, pooled over the imputations.
+Pooled pooled_coefficient(const Completion& completion, std::size_t fit, std::size_t term) {
+  std::vector<double> estimates;
+  std::vector<double> variances;
+  for (const Imputation& imputation : completion.imputations) {
+    estimates.push_back(imputation.fits[fit].estimate.coefficients[term]);
+    variances.push_back(std::pow(imputation.fits[fit].standard_errors[term], 2));
+  }
+  return rubin(estimates, mean(variances));
+}
+
+std::vector<ReportItem> coefficient_figures(const Grid& grid, const Completion& completion,
+                                            const Options& options) {
+  const auto& fits = completion.imputations.front().fits;
+  if (fits.empty()) return {"No value was missing, so no regression was fitted."};
+  const std::size_t sweeps = options.imputation.sweeps;
+  const std::size_t times = fits.size() / sweeps;
+  const double z = normal_quantile((1 + options.level) / 2);
+  Panel by_sweep{.x = {"Sweep"}, .y = {"Coefficient"}};
+  Figure by_time{.name = "coefficients_by_time",
+                 .title = "Coefficients by time",
+                 .caption = fmt::format("In the last sweep, with {} intervals by Rubin's rules.",
+                                        percent(options.level)),
+                 .columns = 2};
+  for (std::size_t term = 1; term <= 2 * options.imputation.neighbours; ++term) {
+    Layer trace{.label = completion.terms[term], .y = std::vector<double>(sweeps)};
+    Layer last;
+    for (std::size_t index = 0; index < fits.size(); ++index) {
+      const Pooled pooled = pooled_coefficient(completion, index, term);
+      trace.y[fits[index].sweep] += pooled.estimate / static_cast<double>(times);
+      if (index % times == 0) trace.x.push_back(static_cast<double>(fits[index].sweep + 1));
+      // Day 0 has no lag.
+      const bool absent = fits[index].slot == 0 && term <= options.imputation.neighbours;
+      if (fits[index].sweep + 1 < sweeps || absent) continue;
+      last.x.push_back(in_years(grid.day(fits[index].slot)));
+      last.y.push_back(significant(pooled.estimate));
+      last.lower.push_back(significant(pooled.estimate - z * std::sqrt(pooled.total)));
+      last.upper.push_back(significant(pooled.estimate + z * std::sqrt(pooled.total)));
+    }
+    by_sweep.layers.push_back(trace);
+    by_time.panels.push_back(
+        {completion.terms[term], years_axis(), {"Coefficient"}, {horizontal_rule(0), last}});
+  }
+  return {Figure{.name = "coefficients_by_sweep",
+                 .title = "Coefficients by sweep",
+                 .caption = "Means over grid times and imputations. They should level off.",
+                 .panels = {by_sweep}},
+          by_time};
+}
+
+Figure imputed_patients_figure(const Records& records, const Completion& completion) {
+  const Grid& grid = records.grid;
+  Figure figure{.name = "imputed_patients",
+                .title = "Completed records",
+                .caption = "Imputed values: the mean and range of the imputations."};
+  for (const std::size_t patient : example_patients(grid, grid.everyone(), 6)) {
+    const PatientChart chart(records, completion.standardiser, patient);
+    Layer imputed{.mark = Mark::points, .label = "Imputed", .colour = Colour::vermilion};
+    for (std::size_t slot = 0; slot < grid.length(patient); ++slot) {
+      if (grid.of(patient)[slot].observed) continue;
+      std::vector<double> draws;
+      for (const Imputation& imputation : completion.imputations) {
+        draws.push_back(imputation.values[grid.starts[patient] + slot]);
+      }
+      imputed.x.push_back(chart.position(grid.day(slot)));
+      imputed.y.push_back(chart.in_units(mean(draws)));
+      imputed.lower.push_back(chart.in_units(*std::min_element(draws.begin(), draws.end())));
+      imputed.upper.push_back(chart.in_units(*std::max_element(draws.begin(), draws.end())));
+    }
+    figure.panels.push_back(chart.panel({imputed}));
+  }
+  return figure;
+}
+
+ResultTable masked_table(const std::vector<MaskedValue>& masked) {
+  ResultTable table{.columns = {"method", "rmse", "se", "n", "bias", "coverage"},
+                    .title = "Error on masked known values"};
+  for (const auto& [name, fill] : {std::pair{"imputation", &MaskedValue::imputed},
+                                   {"interpolation", &MaskedValue::interpolated},
+                                   {"last-value", &MaskedValue::last_value}}) {
+    if (masked.empty()) break;
+    ClusteredMean squared;
+    ClusteredMean bias;
+    ClusteredMean covered;
+    for (const MaskedValue& one : masked) {
+      const double error = one.*fill - one.known;
+      squared.add(one.patient, error * error);
+      bias.add(one.patient, error);
+      if (fill != &MaskedValue::imputed || std::isnan(one.lower)) continue;
+      covered.add(one.patient, one.lower <= one.known && one.known <= one.upper ? 1 : 0);
+    }
+    const RootMeanSquare error = pooled_rmse({squared});
+    table.rows.push_back({name, error.rmse, error.se, error.rows, bias.mean(), covered.mean()});
+  }
+  return table;
+}
+
+Figure masked_figure(const std::vector<MaskedValue>& masked, const std::string& label) {
+  constexpr std::size_t most_points = 1500;
+  Layer points{.mark = Mark::points};
+  for (std::size_t index = 0; index < masked.size(); index += masked.size() / most_points + 1) {
+    points.x.push_back(significant(masked[index].known));
+    points.y.push_back(significant(masked[index].imputed));
+  }
+  const auto [low, high] = std::minmax_element(points.x.begin(), points.x.end());
+  return {.name = "masked",
+          .title = "Masked values against their imputations",
+          .caption = fmt::format("{} of {}, as the {}.", points.x.size(),
+                                 counted(masked.size(), "masked value"), label),
+          .panels = {
+              {.x = {"Known"}, .y = {"Mean imputed"}, .layers = {diagonal(*low, *high), points}}}};
+}
+
+void report_masking(const Records& records, const Completion& completion, const Options& options,
+                    Result& result) {
+  const ResultTable table = masked_table(completion.masked);
+  result.write("masked.csv", table);
+  if (completion.masked.empty()) {
+    result.report.findings.push_back("Not checked on masked values, as none could be spared. " +
+                                     completion.unchecked);
+    return;
+  }
+  const std::string label = standardised_label(records.cohort, options.scale);
+  result.report.findings.push_back(fmt::format(
+      "On {}, the mean imputation had an RMSE of {} (last value: {}), and {} intervals covered {}.",
+      counted(completion.masked.size(), "masked known value"), readable(table.rows[0][1]),
+      readable(table.rows[2][1]), percent(options.level),
+      percent(std::get<double>(table.rows[0][5].value))));
+  result.show(table);
+  result.report.sections.push_back({"Check", {table, masked_figure(completion.masked, label)}});
+}
+
+std::string imputation_methods(const Records& records, const Options& options) {
+  const ImputationOptions& imputation = options.imputation;
+  return preparation_methods(records, options) +
+         fmt::format(
+             "Values missing before a patient's last result were imputed {} times, in {}, from a "
+             "linear regression at each grid time on {}, as many leads and {}, by {}. ",
+             imputation.imputations, counted(imputation.sweeps, "sweep"),
+             counted(imputation.neighbours, "lag"),
+             counted(records.covariates.variables.size(), "baseline covariate"),
+             imputation.method == Method::normal
+                 ? "normal draws"
+                 : "predictive mean matching with " + counted(imputation.donors, "donor")) +
+         regression_methods(imputation) +
+         fmt::format(
+             "As a check, {} of the results inside follow-up were masked and imputed. Imputed "
+             "values use later results, so they must not be inputs to a forecast.",
+             percent(options.masked_share));
+}
+
+}  // namespace
+
+void write_imputation(const Records& records, const Options& options, Result& result) {
+  const Completion completion = complete_records(records, options);
+  write_imputed(records, completion, result);
+  write_coefficients(records.grid, completion, result);
+
+  Report& report = result.report;
+  report.title = "Imputation under irregular monitoring";
+  std::vector<const Series*> data_sets;
+  for (const Imputation& one : completion.imputations) data_sets.push_back(&one.values);
+  report.sections.push_back(
+      {"Completed records",
+       {trajectory_figure(records, options.scale, data_sets, "Observed and imputed values."),
+        imputed_patients_figure(records, completion)}});
+  if (!records.supplies.empty()) {
+    report.sections.back().items.emplace_back(
+        report_adherence(records, options.inputs.adherence_window, result));
+  }
+  report_masking(records, completion, options, result);
+  describe_records(records, completion.standardiser, completion.encoding, result);
+  const ResultTable grid = report_grid(records.grid, completion, report);
+  result.write("grid.csv", grid);
+  report.sections.push_back(
+      {"Regressions", coefficient_figures(records.grid, completion, options)});
+  report.appendix.push_back(grid);
+  report.methods = imputation_methods(records, options);
+}
+
+}  // namespace nadir::monitoring

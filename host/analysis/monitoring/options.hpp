@@ -1,0 +1,111 @@
+// The settings of imputation and forecasting, checked. configs/default/monitoring.toml explains
+// them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nadir {
+class Settings;
+}
+
+namespace nadir::monitoring {
+
+/// One and two grid steps ahead.
+inline constexpr std::size_t horizons = 2;
+
+enum class Scale { log10, linear };
+enum class Method { normal, matching };
+enum class Edges { nearest, mean };
+enum class Model { xgboost, rnn, last_value };
+enum class InputSet { full, skip_previous, skip_latest };
+enum class Order { split_first, impute_first };
+enum class Cells { observed, all };
+enum class Undetected { apart, together };
+enum class AdherenceUntil { forecast, follow_up };
+
+/// The first word of a random stream's path.
+enum Stream : std::uint32_t {
+  folds_stream = 600,
+  validation_stream,
+  imputation_stream,
+  filling_stream,
+  masking_stream,
+  network_stream,
+  simulation_stream,
+};
+
+std::string_view name_of(Model model);
+std::string_view name_of(InputSet inputs);
+std::string_view name_of(Order order);
+
+struct ImputationOptions {
+  std::size_t imputations;
+  std::size_t sweeps;
+  std::size_t neighbours;
+  Method method;
+  std::size_t donors;
+  bool draw_coefficients;
+  double rows_per_term;
+  Edges edges;
+};
+
+struct TreeOptions {
+  int depth;
+  double learning_rate;
+  double min_leaf;
+  int bins;
+  int rounds;
+  int patience;
+};
+
+struct NetworkOptions {
+  std::size_t hidden;
+  double learning_rate;
+  std::size_t batch;
+  int epochs;
+  int patience;
+};
+
+/// What a row of inputs holds besides the marker's values.
+struct InputOptions {
+  bool visit_inputs;
+  std::vector<std::string> covariates;  ///< or "all"
+  double adherence_window;              ///< days
+  AdherenceUntil adherence_until = AdherenceUntil::forecast;
+};
+
+struct Options {
+  explicit Options(const Settings& settings);
+
+  /// These options in the other order: the paper's if this is the default, and the reverse.
+  Options in_other_order() const;
+
+  std::uint64_t seed;
+  Scale scale;
+  double detection_limit;  ///< of a zero or an undetected result; 0 if unknown
+  double threshold;
+  std::string threshold_format;
+  double level;
+  double masked_share;
+  ImputationOptions imputation;
+
+  std::vector<Model> models;  ///< last_value is the last
+  std::vector<InputSet> input_sets;
+  InputOptions inputs;
+  Order order;
+  Cells origins;
+  Cells targets;
+  Undetected undetected;
+  std::size_t folds;
+  double test_share;
+  std::size_t validation_groups;
+  double ridge;
+  TreeOptions trees;
+  NetworkOptions network;
+};
+
+}  // namespace nadir::monitoring

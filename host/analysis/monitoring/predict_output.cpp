@@ -1,0 +1,129 @@
+// The files and pages of `nadir predict` with a saved forecaster.
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "host/analysis/monitoring/outputs.hpp"
+#include "host/analysis/monitoring/presentation.hpp"
+#include "host/data/units.hpp"
+#include "host/output/csv_writer.hpp"
+
+namespace nadir::monitoring {
+namespace {
+
+using NextTwo = std::array<ReportedForecast, horizons>;
+
+std::string date_of(const Patient& patient, double day) {
+  return patient.start_date ? iso_date(*patient.start_date + day) : "";
+}
+
+std::string day_or_date(const Patient& patient, double day) {
+  return patient.start_date ? date_of(patient, day) : "day " + readable(day);
+}
+
+std::string threshold_text(const SavedForecaster& saved) {
+  const std::string& unit = saved.threshold_format.empty() ? saved.unit : saved.threshold_format;
+  return fmt::format("{}{}{}", saved.threshold, unit.empty() || unit == "%" ? "" : " ", unit);
+}
+
+/// Past residuals cannot support a claim of certainty.
+std::string chance_text(double probability) {
+  if (probability < 0.01) return "under 1%";
+  return probability > 0.99 ? "over 99%" : fmt::format("{:.0f}%", 100 * probability);
+}
+
+ResultTable prediction_table(const Records& records, const SavedForecaster& saved,
+                             const std::vector<NextTwo>& forecasts) {
+  ResultTable table{.columns = {"patient", "horizon", "time", "forecast", "lower", "upper",
+                                "probability", "date", "forecast_time", "model"}};
+  for (const NextTwo& next : forecasts) {
+    const auto [index, slot] = next[0].origin;
+    const Patient& patient = records.cohort.patients[index];
+    for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
+      const double day = records.grid.day(slot + horizon + 1);
+      const auto [value, lower, upper, probability] = next[horizon].in_units;
+      table.rows.push_back({patient.id, horizon + 1, day, value, lower, upper, probability,
+                            date_of(patient, day), records.grid.forecast_day(index, slot),
+                            name_of(saved.forecaster.models.front())});
+    }
+  }
+  return table;
+}
+
+ReportSection prediction_page(const Records& records, const SavedForecaster& saved,
+                              const Standardiser& standardiser, const NextTwo& next) {
+  const auto [index, slot] = next[0].origin;
+  const Patient& patient = records.cohort.patients[index];
+  const PatientChart chart(records, standardiser, index);
+  const std::string interval = percent(saved.level) + " interval";
+  Layer layer{.mark = Mark::points, .label = "Forecast and " + interval, .colour = Colour::blue};
+  ResultTable table{
+      .columns = {"For", "Forecast", interval, "Chance above " + threshold_text(saved)}};
+  for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
+    const double day = records.grid.day(slot + horizon + 1);
+    const auto [value, lower, upper, probability] = next[horizon].in_units;
+    layer.x.push_back(chart.position(day));
+    layer.y.push_back(significant(value));
+    layer.lower.push_back(significant(lower));
+    layer.upper.push_back(significant(upper));
+    table.rows.push_back({day_or_date(patient, day), value,
+                          readable(lower) + " to " + readable(upper),
+                          std::isnan(probability) ? "NA" : chance_text(probability)});
+  }
+  const double threshold =
+      chart.in_units(saved.standardiser.threshold(saved.threshold, saved.threshold_format));
+  Panel panel = chart.panel({horizontal_rule(threshold, "Threshold"), layer});
+  panel.title.clear();
+  return {"Patient " + patient.id,
+          {fmt::format("From results up to {}.", day_or_date(patient, patient.visits.back().time)),
+           Figure{.name = fmt::format("patient_{}", index + 1), .panels = {panel}}, table}};
+}
+
+void note_long_records(const Grid& grid, const SavedForecaster& saved, Report& report) {
+  const std::size_t trained = saved.imputers.front().centres.size();
+  std::size_t longer = 0;
+  for (std::size_t patient = 0; patient < grid.patients(); ++patient) {
+    longer += grid.length(patient) >= trained ? 1 : 0;
+  }
+  if (longer == 0) return;
+  report.findings.push_back(
+      fmt::format("The forecasts of {} lie past day {}, where the training records end.",
+                  counted(longer, "patient"), readable(grid.day(trained - 1))));
+}
+
+}  // namespace
+
+void write_prediction(const Records& records, const SavedForecaster& saved, Result& result) {
+  const auto prediction = saved.predict(records);
+  ResultTable table = prediction_table(records, saved, prediction.forecasts);
+  result.write("forecasts.csv", table);
+  constexpr std::size_t most_rows_printed = 20;
+  if (table.rows.size() <= most_rows_printed) result.show(table);
+
+  Report& report = result.report;
+  report.title = "Forecasts of the next two results";
+  report.findings.push_back(fmt::format(
+      "Forecast {} one and two steps ahead, with {} intervals and the chance of a result above {}.",
+      counted(prediction.forecasts.size(), "patient"), percent(saved.level),
+      threshold_text(saved)));
+  describe_records(records, prediction.standardiser, {}, result);
+  note_long_records(records.grid, saved, report);
+  result.leave_out(prediction.left_out);
+  result.record("threshold", saved.threshold);
+  result.record("level", saved.level);
+  table.title = "Forecasts";
+  report.sections.push_back({"All patients", {table}});
+  for (const NextTwo& next : prediction.forecasts) {
+    report.pages.push_back(prediction_page(records, saved, prediction.standardiser, next));
+  }
+  report.methods = fmt::format(
+      "The forecaster is {} with {} inputs, trained on {} on a grid of {} days. Gaps in each "
+      "record "
+      "were imputed {} times from the past only. Intervals and probabilities come from the errors "
+      "of held-out training patients at a similar forecast level, widened for the variance between "
+      "imputations.",
+      name_of(saved.forecaster.models.front()), name_of(saved.forecaster.inputs),
+      counted(saved.patients, "patient"), readable(saved.step), saved.imputers.size());
+}
+
+}  // namespace nadir::monitoring

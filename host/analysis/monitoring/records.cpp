@@ -1,0 +1,196 @@
+#include "host/analysis/monitoring/records.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <unordered_map>
+
+#include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
+#include "host/data/encoding.hpp"
+#include "host/data/load_cohort.hpp"
+#include "host/data/patient_table.hpp"
+#include "host/data/table.hpp"
+#include "host/data/units.hpp"
+#include "host/output/result_table.hpp"
+
+namespace nadir::monitoring {
+namespace {
+
+template <class Item>
+void append_all(std::vector<Item>& to, const std::vector<Item>& items) {
+  to.insert(to.end(), items.begin(), items.end());
+}
+
+FormatOf formats_by_patient(Records& records, const PatientTable& table, const std::string& name) {
+  Groups groups = table.groups(records.cohort, name);
+  const auto missing = std::find(groups.of_patient.begin(), groups.of_patient.end(), -1);
+  if (missing != groups.of_patient.end()) {
+    throw InputError(fmt::format(
+        "{}, column '{}': patient {} has no report format; give one.", table.table().file(), name,
+        records.cohort.patients[static_cast<std::size_t>(missing - groups.of_patient.begin())].id));
+  }
+  records.formats = groups.levels;
+  return [formats = std::move(groups.of_patient)](std::size_t patient, const Visit& /*visit*/) {
+    return formats[patient];
+  };
+}
+
+FormatOf formats_by_result(Records& records, const Table& table, std::size_t column) {
+  std::unordered_map<std::size_t, std::size_t> row_of_line;
+  for (std::size_t row = 0; row < table.rows(); ++row) row_of_line[table.line(row)] = row;
+  std::unordered_map<std::string_view, int> known;
+  std::unordered_map<std::size_t, int> formats;
+  records.formats.clear();
+  for (const Patient& patient : records.cohort.patients) {
+    for (const Visit& visit : patient.visits) {
+      const std::size_t row = row_of_line.at(visit.row);
+      const std::string_view name = table.cell(row, column);
+      if (is_missing(name)) table.refuse(row, column, "names no report format; give one.");
+      const auto [entry, added] = known.try_emplace(name, static_cast<int>(known.size()));
+      if (added) records.formats.emplace_back(name);
+      formats[visit.row] = entry->second;
+    }
+  }
+  return [formats = std::move(formats)](std::size_t /*patient*/, const Visit& visit) {
+    return formats.at(visit.row);
+  };
+}
+
+FormatOf read_formats(Records& records, const std::filesystem::path& file,
+                      const Settings& settings) {
+  const std::string name = settings.text("monitoring.format_column");
+  if (name.empty()) return records.format_of;
+  const Table table = read_table(file, settings);
+  if (table.find({name}) || !PatientTable::given(settings)) {
+    return formats_by_result(
+        records, table, table.require({name}, "--format-column names one here or in --patients."));
+  }
+  return formats_by_patient(records, PatientTable(settings), name);
+}
+
+/// Days since the start of treatment, or since 1970 for calendar dates; NaN if missing. Times are
+/// in the unit that their header states, or else in that of the measurements.
+std::vector<double> dispensing_days(const Table& table, std::size_t column, const Cohort& cohort,
+                                    const Settings& settings) {
+  if (holds_dates(table, column)) return read_dates(table, column, settings);
+  const std::string& name = table.columns()[column];
+  const double unit =
+      days_in(bracketed_ending(name)).value_or(days_in(name).value_or(cohort.days_per_time));
+  std::vector<double> days;
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    days.push_back(table.number(row, column).value_or(NAN) * unit);
+  }
+  return days;
+}
+
+Names named_or_usual(const std::string& name, Names usual) {
+  return name.empty() ? std::move(usual) : Names{name};
+}
+
+std::vector<std::vector<Dispensing>> read_dispensings(Cohort& cohort, const Settings& settings) {
+  const Table table = read_table(settings.text("adherence.file"), settings, "adherence.sheet");
+  const std::string time_name = settings.text("adherence.time_column");
+  const std::string supply_name = settings.text("adherence.supply_column");
+  const std::size_t id = patient_column(table, settings);
+  const std::size_t time = table.require(
+      named_or_usual(time_name,
+                     {"time", "day", "week", "month", "date", "dispensing_date", "fill_date"}),
+      "name the dispensings' times with --set adherence.time_column=NAME.");
+  const std::size_t supply = table.require(
+      named_or_usual(supply_name, {"days_supply", "days_supplied", "supply", "duration"}),
+      "name the days supplied with --set adherence.supply_column=NAME.");
+  const auto times = dispensing_days(table, time, cohort, settings);
+  const bool calendar = holds_dates(table, time);
+
+  std::vector<std::vector<Dispensing>> dispensings(cohort.patients.size());
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const auto patient = find_patient(cohort, table.cell(row, id));
+    const auto days = table.number(row, supply);
+    if (days && *days < 0) table.refuse(row, supply, "is negative; give the days supplied.");
+    if (!patient || !days || std::isnan(times[row])) {
+      cohort.left_out.push_back({table.file(), table.line(row), std::string(table.cell(row, id)),
+                                 patient ? "a dispensing without a time or a supply"
+                                         : "a dispensing to a patient without results"});
+      continue;
+    }
+    const auto start = calendar ? cohort.patients[*patient].start_date : 0;
+    if (!start) {
+      table.refuse(row, time,
+                   "is a date, but the patient's treatment start date is unknown; give times as "
+                   "in the measurements, or --start-column.");
+    }
+    dispensings[*patient].push_back({times[row] - *start, *days});
+  }
+  cohort.sources.push_back(table.source());
+  return dispensings;
+}
+
+void add_supplies(Records& records, const Settings& settings) {
+  const std::string file = settings.text("adherence.file");
+  if (file.empty()) return;
+  records.follow_up_end = settings.number_or_auto("adherence.follow_up", {1, 1e5});
+  std::size_t without = 0;
+  for (auto& dispensings : read_dispensings(records.cohort, settings)) {
+    without += dispensings.empty() ? 1 : 0;
+    records.supplies.emplace_back(std::move(dispensings));
+  }
+  if (without == records.supplies.size()) {
+    throw InputError(fmt::format("{}: no dispensing is to a patient of {}; check the patient ids.",
+                                 file, records.cohort.file));
+  }
+  if (without > 0) {
+    records.notes.push_back(fmt::format("Adherence is unknown for {} without dispensings.",
+                                        counted(without, "patient")));
+  }
+}
+
+void add_covariates(Records& records, const Covariates& covariates) {
+  if (covariates.has_series()) {
+    throw InputError(
+        "Summaries of lab series would look past a forecast's date; leave out covariates.series.");
+  }
+  records.covariates = covariates.at();
+  append_all(records.cohort.sources, covariates.sources());
+  append_all(records.notes, covariates.notes());
+}
+
+void add_grid(Records& records, const std::filesystem::path& file, const Settings& settings,
+              double step, LastCell last) {
+  records.format_of = read_formats(records, file, settings);
+  records.grid = align(records.cohort, step, records.format_of, last);
+  if (records.grid.cells.empty()) {
+    throw InputError(records.cohort.file +
+                     ": every result is from before treatment; times count from its start.");
+  }
+}
+
+}  // namespace
+
+Records load_records(const std::filesystem::path& file, const Settings& settings) {
+  Records records{.cohort = load_cohort(file, settings)};
+  const auto step = settings.number_or_auto("monitoring.step", {1e-3, 1e5});
+  add_grid(records, file, settings, step ? *step : usual_step(records.cohort), LastCell::nearest);
+  add_covariates(records, Covariates(records.cohort, settings));
+  add_supplies(records, settings);
+  return records;
+}
+
+Records load_new_records(const std::filesystem::path& file, const Settings& settings,
+                         const std::string& unit, double step, const Encoding& encoding) {
+  Records records{.cohort = load_cohort(file, settings)};
+  if (!unit.empty()) {
+    if (records.cohort.unit.empty()) {
+      throw InputError(fmt::format(
+          "{}: the forecaster was trained on values in {}; state these values' unit with --unit.",
+          records.cohort.file, unit));
+    }
+    convert_unit(records.cohort, unit);
+  }
+  add_grid(records, file, settings, step, LastCell::latest);
+  add_covariates(records, Covariates(records.cohort, settings, encoding));
+  add_supplies(records, settings);
+  return records;
+}
+
+}  // namespace nadir::monitoring

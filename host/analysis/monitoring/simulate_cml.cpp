@@ -1,0 +1,147 @@
+#include "host/analysis/monitoring/simulate_cml.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/analysis/monitoring/options.hpp"
+#include "host/core/random.hpp"
+#include "host/core/settings.hpp"
+#include "host/data/units.hpp"
+
+namespace nadir::monitoring {
+namespace {
+
+double exponential_draw(Random& random, double mean) { return -mean * std::log(random.uniform()); }
+
+double share_with_odds_spread(double share, double log_odds_sd, Random& random) {
+  const double weight = share * std::exp(log_odds_sd * random.normal());
+  return weight / (weight + 1 - share);
+}
+
+/// As a laboratory reports it.
+double three_digits(double value) { return std::stod(fmt::format("{:.3g}", value)); }
+
+/// Age, body mass and sex follow the cohort of the paper.
+void draw_covariates(CmlPatient& patient, Random& random) {
+  patient.age = std::round(std::clamp(54.6 + 16.5 * random.normal(), 18.0, 95.0));
+  patient.bmi = three_digits(28.7 * std::exp(0.22 * random.normal()));
+  patient.sex = random.uniform() < 0.612 ? "m" : "f";
+  patient.first_line = random.uniform() < 0.65 ? "imatinib" : "second-generation";
+}
+
+/// Refills come a few days early or late, and now and then after a lapse; the young lapse more.
+void draw_dispensings(CmlPatient& patient, const CmlScenario& scenario, double end,
+                      Random& random) {
+  const double supply = random.uniform() < 0.75 ? 30 : 90;
+  const double lapse =
+      share_with_odds_spread(scenario.lapse, 1, random) * std::exp(-0.01 * (patient.age - 55));
+  for (double day = 0; day < end;) {
+    patient.dispensings.push_back({day, supply});
+    const double gap = random.uniform() < lapse ? exponential_draw(random, scenario.lapse_days) : 0;
+    day += std::max(1.0, std::round(supply + 3 * random.normal() + gap));
+  }
+}
+
+/// A baseline on day 0, then planned visits that shift or are missed.
+std::vector<double> draw_visit_days(const CmlScenario& scenario, double end, Random& random) {
+  const double missed = share_with_odds_spread(scenario.missed, 0.7, random);
+  std::vector<double> days{0};
+  for (int visit = 1; visit * scenario.visit_gap <= end; ++visit) {
+    const double day = std::round(visit * scenario.visit_gap + scenario.visit_sd * random.normal());
+    if (random.uniform() >= missed && day > days.back() && day <= end) days.push_back(day);
+  }
+  return days;
+}
+
+/// log10 of BCR::ABL1 in percent. On the drug the sensitive clone falls towards a floor that itself
+/// sinks slowly, which gives the two phases; off it, the clone regrows.
+class Leukaemia {
+ public:
+  Leukaemia(const CmlPatient& patient, const CmlScenario& scenario, Random& random)
+      : regrowth_(scenario.regrowth),
+        sensitive_(std::min(1.7 + 0.25 * random.normal(), ceiling)),
+        floor_(std::min(sensitive_,
+                        (patient.first_line == "imatinib" ? -1.3 : -1.8) + 0.8 * random.normal())),
+        approach_(std::exp(0.35 * random.normal()) / 150),
+        sinking_(0.2 * std::exp(0.5 * random.normal()) / days_per_year),
+        resistant_from_(random.uniform() < scenario.resistant ? 2500 * random.uniform() : INFINITY),
+        resistant_rate_(0.008 * std::exp(0.3 * random.normal())) {}
+
+  void pass_day(double days_in_hand) {
+    if (days_in_hand > 0) {
+      floor_ -= sinking_;
+      sensitive_ += approach_ * (floor_ - sensitive_);
+    } else {
+      sensitive_ = std::min(sensitive_ + regrowth_, ceiling);
+    }
+  }
+
+  /// A resistant clone grows from 0.0001% to 10%, and then falls to a second-line drug.
+  double percent(double day) const {
+    const double grown = resistant_rate_ * (day - resistant_from_);
+    const double resistant = -4 + std::min(grown, 10 - grown);
+    return std::min(std::pow(10.0, sensitive_) + std::pow(10.0, resistant), 100.0);
+  }
+
+ private:
+  static constexpr double ceiling = 2;
+  double regrowth_;
+  double sensitive_;
+  double floor_;
+  double approach_;
+  double sinking_;
+  double resistant_from_;
+  double resistant_rate_;
+};
+
+}  // namespace
+
+CmlScenario::CmlScenario(const Settings& settings)
+    : seed(settings.seed()),
+      size(static_cast<std::size_t>(settings.integer("simulate.cml.size", {1, 1e6}))),
+      follow_up(settings.number("simulate.cml.years", {0.1, 50}) * days_per_year),
+      visit_gap(settings.number("simulate.cml.visit_gap", {1, 3650})),
+      visit_sd(settings.number("simulate.cml.visit_sd", {0, 365})),
+      missed(settings.number("simulate.cml.missed", unit_interval)),
+      noise(settings.number("simulate.cml.noise", {0, 5})),
+      limits(settings.numbers("simulate.cml.limits", positive)),
+      lapse(settings.number("simulate.cml.lapse", unit_interval)),
+      lapse_days(settings.number("simulate.cml.lapse_days", {0, 3650})),
+      regrowth(settings.number("simulate.cml.regrowth", {0, 1})),
+      resistant(settings.number("simulate.cml.resistant", unit_interval)) {
+  if (limits.empty()) settings.refuse("simulate.cml.limits", "give at least one limit");
+}
+
+CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index) {
+  Random random(scenario.seed, {simulation_stream, index});
+  CmlPatient patient{.record = {.id = fmt::format("P{:03}", index + 1)}};
+  draw_covariates(patient, random);
+  // Staggered entry, and a few deaths or departures each year.
+  const double study_end = scenario.follow_up * std::min(1.0, 0.3 + 1.2 * random.uniform());
+  const double end = std::min(study_end, 270 + exponential_draw(random, 30 * days_per_year));
+  draw_dispensings(patient, scenario, end, random);
+  Leukaemia leukaemia(patient, scenario, random);
+
+  auto dispensing = patient.dispensings.begin();
+  double in_hand = 0;
+  int day = 0;
+  for (const double visit_day : draw_visit_days(scenario, end, random)) {
+    for (; day < visit_day; ++day) {
+      for (; dispensing != patient.dispensings.end() && dispensing->time <= day; ++dispensing) {
+        in_hand += dispensing->days_supplied;
+      }
+      leukaemia.pass_day(in_hand);
+      in_hand = std::max(in_hand - 1, 0.0);
+    }
+    const double truth = leukaemia.percent(visit_day);
+    const double value = three_digits(truth * std::pow(10.0, scenario.noise * random.normal()));
+    const double limit = scenario.limits[random.index(scenario.limits.size())];
+    patient.truth.push_back(truth);
+    patient.record.visits.push_back({visit_day, std::max(value, limit), value < limit});
+  }
+  return patient;
+}
+
+}  // namespace nadir::monitoring

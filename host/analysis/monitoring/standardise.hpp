@@ -1,0 +1,45 @@
+// Results in several report formats on one scale: each relative to its format's median baseline.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/analysis/monitoring/options.hpp"
+#include "host/analysis/monitoring/records.hpp"
+
+namespace nadir::monitoring {
+
+struct ReportFormat {
+  std::string name;
+  double baseline = 0;  ///< the median of the first values in this format
+  double limit = 0;     ///< what a zero, or an undetected result without a limit, stands for
+};
+
+struct Standardiser {
+  Scale scale = Scale::log10;
+  std::vector<ReportFormat> formats;  ///< in the order of Records::formats
+
+  /// An unknown limit is the smallest positive result of the training patients.
+  static Standardiser learn(const Records& records, const Patients& training,
+                            const Options& options);
+
+  /// The same scale for other records. Throws InputError if they have a format that this lacks.
+  Standardiser for_formats(const std::vector<std::string>& names) const;
+
+  bool undetected(const Cell& cell) const {
+    return cell.censored || (cell.observed && scale == Scale::log10 && cell.value == 0);
+  }
+  /// The result, or the limit that it stands for.
+  double reported(const Cell& cell) const;
+  double standardised(double value, int format) const;
+  double in_units(double standardised, int format) const;
+  Series standardised(const Grid& grid) const;
+
+  /// A threshold on the standardised scale. With several formats, one must be named.
+  double threshold(double value, const std::string& format) const;
+};
+
+/// Throws InputError, naming the row, for a negative result on the log scale.
+void check_scale(const Cohort& cohort, Scale scale);
+
+}  // namespace nadir::monitoring
