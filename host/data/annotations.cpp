@@ -113,11 +113,10 @@ class SampleReader {
   }
 
   std::string burden_rule(std::size_t row, bool fusion) const {
-    const std::string words =
-        lower_case(fmt::format("{}; {}", table_.cell(row, type_), table_.cell(row, clinical_)));
-    if (has_word(words, "diagnosis")) return "diagnosis";
-    if (has_word(words, "relapse")) return "relapse";
-    if (has_word(words, "cr")) return "remission";
+    const std::string type = lower_case(table_.cell(row, type_));
+    if (has_word(type, "diagnosis")) return "diagnosis";
+    if (has_word(type, "relapse")) return "relapse";
+    if (has_word(lower_case(table_.cell(row, clinical_)), "cr")) return "remission";
     return fusion ? "fusion" : "other";
   }
 

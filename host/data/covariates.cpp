@@ -154,7 +154,13 @@ std::vector<Covariate> read_baseline(const BaselineReader& reader, const Setting
     Covariate variable = lists_name(categories, name) || reader.holds_words(column)
                              ? reader.category(column)
                              : reader.number(column);
-    const bool usable = by_name || !is_free_text(variable);
+    const bool usable = !is_free_text(variable) || lists_name(categories, name);
+    if (by_name && !usable) {
+      throw InputError(fmt::format(
+          "{}, column '{}': it holds {} different texts, such as '{}'; write numbers alone, or "
+          "name it in --categories if these are its levels.",
+          table.file(), name, variable.levels.size(), shortened(variable.levels.front())));
+    }
     (usable ? taken : passed_over).push_back(name);
     if (usable) variables.push_back(std::move(variable));
   }

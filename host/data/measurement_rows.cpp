@@ -148,6 +148,11 @@ void keep_one_marker(Measurements& input) {
 }  // namespace
 
 void select_observations(Measurements& input) {
+  leave_out_where(input, "a spreadsheet's summary, not a patient", [&](std::size_t row) {
+    return is_one_of(input.table.cell(row, input.patient_column),
+                     {"total", "total:", "totals", "subtotal", "grand total", "sum", "mean",
+                      "average", "median"});
+  });
   leave_out_nonmem_events(input);
   keep_one_marker(input);
   leave_out_adam_extras(input);

@@ -109,17 +109,19 @@ std::vector<double> PatientTable::numbers(const Cohort& cohort, std::string_view
 Groups PatientTable::groups(const Cohort& cohort, std::string_view column) const {
   const std::size_t index = named_column(column);
   const std::vector<std::size_t> chosen = rows(cohort, index);
-  std::set<std::string_view, decltype(&id_less)> spellings(id_less);
-  for (const std::size_t row : chosen) spellings.insert(table_.cell(row, index));
-  Groups groups;
-  std::map<std::string, int> codes;  // "Male" and "male" are one group
-  for (const std::string_view spelling : spellings) {
-    const int code = is_missing(spelling) ? -1 : static_cast<int>(groups.levels.size());
-    if (codes.emplace(lower_case(spelling), code).second && code >= 0)
-      groups.levels.emplace_back(spelling);
+  std::map<std::string_view, int> codes;  // of each spelling
+  for (const std::size_t row : chosen) codes.emplace(table_.cell(row, index), -1);
+  std::map<std::string, std::vector<std::string_view>, decltype(&id_less)> levels(id_less);
+  for (const auto& [spelling, code] : codes) {
+    if (!is_missing(spelling)) levels[lower_case(spelling)].push_back(spelling);
   }
-  for (const std::size_t row : chosen)
-    groups.of_patient.push_back(codes.at(lower_case(table_.cell(row, index))));
+  Groups groups;
+  for (const auto& [level, spellings] : levels) {  // "Male" and "male" are one group
+    for (const std::string_view spelling : spellings)
+      codes[spelling] = static_cast<int>(groups.levels.size());
+    groups.levels.emplace_back(spellings.front());
+  }
+  for (const std::size_t row : chosen) groups.of_patient.push_back(codes[table_.cell(row, index)]);
   return groups;
 }
 

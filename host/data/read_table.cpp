@@ -44,6 +44,19 @@ std::string file_bytes(const std::string& file, const Settings& settings) {
   return bytes;
 }
 
+/// A no-break space looks like any other, so it must not set two ids or categories apart.
+std::string with_plain_spaces(std::string_view text) {
+  constexpr std::string_view no_break = "\u00a0";
+  std::string plain;
+  plain.reserve(text.size());
+  for (std::size_t at = 0; (at = text.find(no_break)) != std::string_view::npos;) {
+    plain.append(text.substr(0, at)).push_back(' ');
+    text.remove_prefix(at + no_break.size());
+  }
+  plain.append(text);
+  return plain;
+}
+
 Table read_by_format(std::string& bytes, Source source, const Settings& settings,
                      std::string_view sheet_key) {
   constexpr std::size_t sas_magic_start = 12;
@@ -89,7 +102,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
         "--encoding windows-1252 or --encoding UTF-16.",
         file, std::count(text.begin(), text.end(), '\n') + 1, name));
   }
-  return text;
+  return with_plain_spaces(text);
 }
 
 Table read_table(const std::filesystem::path& file, const Settings& settings,

@@ -17,8 +17,8 @@ double median_of_defined(std::vector<double>& values) {
 
 PatientSampling sampling_of(const Patient& patient, std::vector<double>& gaps) {
   const std::vector<Visit>& visits = patient.visits;
-  if (visits.empty()) return {patient.id, 0, 0, NAN, NAN, NAN};
   gaps.clear();
+  if (visits.empty()) return {patient.id, 0, 0, NAN, NAN, NAN};
   for (std::size_t visit = 1; visit < visits.size(); ++visit) {
     const double gap = visits[visit].time - visits[visit - 1].time;
     if (gap > 0) gaps.push_back(gap);
@@ -39,8 +39,10 @@ Sampling summarise_sampling(const Cohort& cohort) {
   Sampling sampling;
   sampling.patients.reserve(cohort.patients.size());
   std::vector<double> scratch;
+  std::vector<double> gaps;
   for (const Patient& patient : cohort.patients) {
     const PatientSampling& own = sampling.patients.emplace_back(sampling_of(patient, scratch));
+    gaps.insert(gaps.end(), scratch.begin(), scratch.end());
     sampling.rows += own.rows;
     sampling.times += own.times;
     sampling.transitions += own.times > 0 ? own.times - 1 : 0;
@@ -55,7 +57,7 @@ Sampling summarise_sampling(const Cohort& cohort) {
   };
   sampling.median_times = median(&PatientSampling::times);
   sampling.median_follow_up = median(&PatientSampling::follow_up);
-  sampling.median_gap = median(&PatientSampling::median_gap);
+  sampling.median_gap = median_of_defined(gaps);
   sampling.median_irregularity = median(&PatientSampling::irregularity);
   return sampling;
 }

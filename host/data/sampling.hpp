@@ -19,7 +19,7 @@ struct PatientSampling {
   double irregularity = 0;  ///< the gaps' SD over their mean; needs three times
 };
 
-/// Medians are over the patients for whom the quantity is defined.
+/// Medians are over the patients for whom the quantity is defined; that of gaps is over all gaps.
 struct Sampling {
   std::vector<PatientSampling> patients;
   std::size_t rows = 0;
