@@ -27,8 +27,8 @@ CXXFLAGS+=-march=native -mtune=native
 STAN_NO_RANGE_CHECKS=true
 STANCFLAGS+=--O1
 EOF
-  # The packaged main.o aligns Eigen's memory for SSE2, and crashes beside native code.
-  make --silent -C "$stan/bin/cmdstan" --assume-new=src/cmdstan/main.cpp src/cmdstan/main.o
+  # The first model also builds CmdStan's own objects with these flags.
+  make --silent -C "$stan/bin/cmdstan" examples/bernoulli/bernoulli
   touch "$stan/ready"
 }
 

@@ -54,7 +54,7 @@ def sample(problem: Problem, starts: list[Arrays], seed: int) -> Sampled:
 
     columns = stanio.stan_variables(stanio.parse_header(header), table)
     warmup, total = (
-        sum(map(float, re.findall(rf"(\S+) seconds \({phase}\)", text)))
+        sum(map(float, re.findall(rf" ([\d.]+) seconds \({phase}\)", text)))
         for phase in ("Warm-up", "Total")
     )
     return Sampled(
