@@ -1,0 +1,5 @@
+find_package(benchmark REQUIRED)
+add_executable(bench_kernels kernels/main.cpp)
+nadir_kernels(bench_kernels timed kernels/entries)
+target_link_libraries(bench_kernels PRIVATE nadir_library benchmark::benchmark)
+set_target_properties(bench_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
