@@ -1,4 +1,5 @@
 // `nadir fit biexponential|stein-fojo DATA`
+#include "host/analysis/relapse/saved_model.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/data/encoding.hpp"
@@ -25,7 +26,7 @@ ExitStatus fit_curve(const Invocation& invocation) {
   result.add_cohort(cohort);
 
   const Covariates covariates(cohort, settings);
-  const CovariateValues values = covariates.at();
+  const CovariateValues values = covariates.at(lab_landmark(settings));
   const Encoding encoding = Encoding::learn(values);
   result.add_sources(covariates.sources());
   result.leave_out(covariates.left_out());
@@ -41,6 +42,7 @@ ExitStatus fit_curve(const Invocation& invocation) {
         sampler, [&](double share) { progress.update(share); });
   }();
 
+  write_model_file(result.file("model.nc"), fit.model, cohort, encoding, sampled, settings);
   describe_fit(result, sampled);
   draws->close(cohort);
   return result.finish();
@@ -58,7 +60,9 @@ const Registration fit_curve_registration(
                covariate_flags(),
                curve_flags(),
                sampler_flags(),
-               {{"--log-likelihood", "curve.log_likelihood", "",
+               {{"--landmark", "relapse.lab_landmark", "CYCLES",
+                 "Summarise lab series up to here, as predict needs"},
+                {"--log-likelihood", "curve.log_likelihood", "",
                  "Also save each patient's log-likelihood"}}},
      .run = fit_curve});
 

@@ -1,5 +1,6 @@
 // `nadir merge`: joins the shards of a long run.
 #include "host/analysis/long_run/long_run.hpp"
+#include "host/analysis/relapse/evaluation.hpp"
 #include "host/cli/command.hpp"
 #include "host/cli/open_result.hpp"
 
@@ -7,7 +8,7 @@ namespace nadir {
 namespace {
 
 ExitStatus run_merge(const Invocation& invocation) {
-  const std::map<std::string, Conclusion> conclusions{};
+  const std::map<std::string, Conclusion> conclusions{{"evaluate", conclude_study}};
   Result result = open_result(invocation);
   return merge_shards(result, invocation.arguments, conclusions);
 }

@@ -17,7 +17,7 @@ const Registration simulate_curve_registration(
      .models = curve_names(),
      .summary = "Simulate a trial from a curve model",
      .example = "nadir simulate biexponential --size 229 --out cohort",
-     .flags = {{{"--size", "simulate.curve.size", "N", "Patients"},
+     .flags = {{{"--size", "simulate.size", "N", "Patients"},
                 {"--visits", "simulate.curve.visits", "N", "The most visits of a patient"},
                 {"--spacing", "simulate.curve.spacing", "DAYS", "Between visits"},
                 {"--noise", "simulate.curve.noise", "SD", "Of a measurement"},

@@ -66,8 +66,8 @@ class DrawForecasts {
   /// One of the gaps from the index `shortest` on.
   NADIR_INLINE V gap(V uniform, int shortest) const {
     const int choices = view_.gap_count - shortest;
-    const lane::Elements<V> picks = lane::elements(
-        lane::min(uniform * lane_of<V>(choices), lane_of<V>(choices - 1)));
+    const lane::Elements<V> picks =
+        lane::elements(lane::min(uniform * lane_of<V>(choices), lane_of<V>(choices - 1)));
     return lane::generate<V>(
         [&](int i) { return view_.gaps[shortest + static_cast<int>(picks[i])]; });
   }
@@ -111,8 +111,8 @@ class DrawForecasts {
     V from = never<V>();
     V until = never<V>();
     for (int step = 1; step <= view_.steps; ++step) {
-      const V day(start.landmark + view_.horizon * static_cast<float>(step) /
-                                       static_cast<float>(view_.steps));
+      const V day(start.landmark +
+                  view_.horizon * static_cast<float>(step) / static_cast<float>(view_.steps));
       const lane::Mask<V> under = curve_at(curve, day) <= V(start.frozen_threshold);
       from = lane::select(under, lane::min(from, day), from);
       until = lane::select(under, day, until);

@@ -61,9 +61,11 @@ struct Population {
   bool anchored;
   Noise<V> noise;
 
-  NADIR_INLINE Population(const CohortView& cohort, const SharedVector& shared)
+  /// From a SharedVector, or from the same with a value for each lane.
+  template <class Value>
+  NADIR_INLINE Population(const CohortView& cohort, const std::array<Value, max_shared>& shared)
       : anchored(cohort.baseline == Baseline::first_value) {
-    const auto at = [&](int position) { return V(static_cast<lane::Real<V>>(shared[position])); };
+    const auto at = [&](int position) { return V(shared[position]); };
     constexpr SharedIndex in{effects};
     for (int k = 0; k < effects; ++k) {
       const bool standard = anchored && k == Model::m0;

@@ -55,7 +55,6 @@ ForecastSettings read_forecast_settings(const Settings& settings, std::string_vi
     settings.refuse("relapse.time_step", "give a longer step or a shorter horizon");
   }
   forecast.steps = static_cast<int>(steps);
-  forecast.max_mcse = settings.number("relapse.max_mcse", {positive.min, 1});
   return forecast;
 }
 

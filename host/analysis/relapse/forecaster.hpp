@@ -19,7 +19,6 @@ struct ForecastSettings {
   double cycle = 0;
   double horizon = 0;
   int steps = 0;  ///< risk is known at this many evenly spaced times, the last at the horizon
-  double max_mcse = 0;
 
   double step() const { return horizon / steps; }
 };

@@ -16,7 +16,8 @@ WindowStatus window_status(const FollowUp& patient, ForecastWindow window, LostP
   if (next == days.begin()) return WindowStatus::no_value;
   if (event && event->day <= window.end) return WindowStatus::event;
   if (next == days.end()) return WindowStatus::left_before;
-  const bool seen = lost == LostPatients::weighted ? clear_until >= window.end : *next <= window.end;
+  const bool seen =
+      lost == LostPatients::weighted ? clear_until >= window.end : *next <= window.end;
   return seen ? WindowStatus::no_event : WindowStatus::censored;
 }
 

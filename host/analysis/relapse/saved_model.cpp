@@ -29,13 +29,13 @@ std::vector<float> thinned_columns(const DrawStore& store, std::size_t first, st
 }
 
 void write_population(NetcdfWriter& file, CurveKind curve, const PopulationDraws& population,
-                      const Encoding* encoding) {
+                      const Encoding& encoding) {
   file.dimension("population/draw", population.count);
   if (population.covariates > 0) {
     std::vector<std::string> names;
-    for (const Encoding::Column& column : encoding->columns()) names.push_back(column.name);
+    for (const Encoding::Column& column : encoding.columns()) names.push_back(column.name);
     file.dimension("population/covariate", names);
-    file.attribute("/", "encoding", encoding->to_json());
+    file.attribute("/", "encoding", encoding.to_json());
   }
   const std::vector<std::string> effects = effect_names(curve);
   for (std::size_t k = 0; k < effects.size(); ++k) {
@@ -51,7 +51,8 @@ void write_population(NetcdfWriter& file, CurveKind curve, const PopulationDraws
 }
 
 [[noreturn]] void refuse_model(const std::filesystem::path& path, std::string_view part) {
-  throw InputError(fmt::format("{}: '{}' is not usable; fit the model again.", path.string(), part));
+  throw InputError(
+      fmt::format("{}: '{}' is not usable; fit the model again.", path.string(), part));
 }
 
 PopulationDraws read_population(const NetcdfReader& file, const std::filesystem::path& path,
@@ -127,8 +128,13 @@ PopulationDraws population_draws(const CurveModel& model, const DrawStore& store
   return population;
 }
 
+double lab_landmark(const Settings& settings) {
+  return settings.number_or_auto("relapse.lab_landmark", not_negative).value_or(INFINITY) *
+         settings.number("relapse.cycle", positive);
+}
+
 void write_model_file(const std::filesystem::path& path, const CurveModel& model,
-                      const Cohort& cohort, const Encoding* encoding, const FitResult& fit,
+                      const Cohort& cohort, const Encoding& encoding, const FitResult& fit,
                       const Settings& settings) {
   std::vector<const Patient*> patients;
   for (const Patient& patient : cohort.patients) patients.push_back(&patient);

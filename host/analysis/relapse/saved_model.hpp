@@ -46,9 +46,12 @@ struct SavedModel {
   bool converged = false;
 };
 
-/// For `fit`, while the draws can still be read. `encoding` is null without covariates.
+/// The day up to which `fit` summarises lab series; infinite unless the settings give one.
+double lab_landmark(const Settings& settings);
+
+/// For `fit`, while the draws can still be read.
 void write_model_file(const std::filesystem::path& path, const CurveModel& model,
-                      const Cohort& cohort, const Encoding* encoding, const FitResult& fit,
+                      const Cohort& cohort, const Encoding& encoding, const FitResult& fit,
                       const Settings& settings);
 
 SavedModel read_model_file(const std::filesystem::path& path);

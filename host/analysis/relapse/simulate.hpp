@@ -28,10 +28,10 @@ struct PopulationValues {
 struct Schedule {
   int visits = 1;
   double spacing = 28;
-  double jitter = 0;        ///< a visit moves by up to this share of the spacing; under 0.5
-  double missed = 0;        ///< the share of visits after the first that do not take place
-  double staggered = 0;     ///< late entry cuts up to this share off the planned follow-up
-  double dropout = 0;  ///< the chance of leaving between one visit and the next
+  double jitter = 0;     ///< a visit moves by up to this share of the spacing; under 0.5
+  double missed = 0;     ///< the share of visits after the first that do not take place
+  double staggered = 0;  ///< late entry cuts up to this share off the planned follow-up
+  double dropout = 0;    ///< the chance of leaving between one visit and the next
 };
 
 /// With the defaults below, the data follow the fitted model exactly.
@@ -45,9 +45,9 @@ struct Simulation {
   double detection_limit = 0;              ///< a value at or below it is censored there
   std::optional<ProgressionRule> stop_at;  ///< follow-up ends at confirmed progression
 
-  double never_responders = 0;  ///< the share of patients with no sensitive cells
-  double resolution = 0;        ///< values are rounded to multiples of this
-  int min_positive = 0;         ///< a patient with fewer uncensored values is drawn again,
+  double never_responders = 0;      ///< the share of patients with no sensitive cells
+  double resolution = 0;            ///< values are rounded to multiples of this
+  int min_positive = 0;             ///< a patient with fewer uncensored values is drawn again,
   std::optional<double> max_value;  ///< and so is one with a larger value than this
 };
 

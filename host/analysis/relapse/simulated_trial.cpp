@@ -56,10 +56,11 @@ Simulation read_simulation(CurveKind curve, std::size_t covariates, const Settin
   };
   Simulation simulation;
   simulation.curve = curve;
-  simulation.error = settings.choice<ErrorModel>("curve.error", {{"auto", ErrorModel::additive},
-                                                                 {"additive", ErrorModel::additive},
-                                                                 {"combined", ErrorModel::combined},
-                                                                 {"lognormal", ErrorModel::lognormal}});
+  simulation.error =
+      settings.choice<ErrorModel>("curve.error", {{"auto", ErrorModel::additive},
+                                                  {"additive", ErrorModel::additive},
+                                                  {"combined", ErrorModel::combined},
+                                                  {"lognormal", ErrorModel::lognormal}});
   simulation.population = read_population(curve, covariates, settings);
   simulation.schedule = {.visits = settings.integer("simulate.curve.visits", {1, 100'000}),
                          .spacing = number("spacing", {0.01, 3650}),
@@ -213,7 +214,7 @@ std::string simulation_methods(const SimulatedTrial& trial) {
 
 SimulatedTrial simulate_trial(CurveKind curve, const Settings& settings) {
   const auto patients = static_cast<std::size_t>(
-      settings.integer("simulate.curve.size", {1, settings.number("limits.patients")}));
+      settings.integer("simulate.size", {1, settings.number("limits.patients")}));
   const auto covariates = static_cast<std::size_t>(
       settings.integer("simulate.curve.covariates", {0, settings.number("limits.covariates")}));
   SimulatedTrial trial;
@@ -251,10 +252,9 @@ void write_trial(const SimulatedTrial& trial, Result& result) {
   write_simulated_patients(trial, outcomes, result);
   write_true_effects(trial, result);
   result.record("unit", cohort.unit);
-  result.report.findings.push_back(
-      fmt::format("Simulated {} with {}{}; {} progressed.", counted(outcomes.size(), "patient"),
-                  counted(values, "value"), cohort.unit.empty() ? "" : " in " + cohort.unit,
-                  progressed));
+  result.report.findings.push_back(fmt::format(
+      "Simulated {} with {}{}; {} progressed.", counted(outcomes.size(), "patient"),
+      counted(values, "value"), cohort.unit.empty() ? "" : " in " + cohort.unit, progressed));
   result.report.sections.push_back(
       {"Simulated cohort",
        {simulated_patients_figure(trial), true_population_table(trial.simulation)}});

@@ -1,0 +1,61 @@
+#include "host/analysis/relapse/forecast_rule.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/statistics.hpp"
+#include "host/inference/convergence.hpp"
+
+namespace nadir {
+
+ForecastRule::ForecastRule(std::shared_ptr<const Forecaster> forecaster,
+                           std::vector<std::string> variables, const ConvergenceRule& rule,
+                           double max_mcse)
+    : forecaster_(std::move(forecaster)),
+      variables_(std::move(variables)),
+      rule_(rule),
+      max_mcse_(max_mcse) {}
+
+Verdict ForecastRule::judge(const DrawStore& store) {
+  risks_.clear();
+  Verdict verdict = judge_columns(store, rule_, columns_of(store.layout(), variables_));
+  // The forecasts cost more to judge than the variables, and can wait until those pass.
+  if (!verdict.converged) return verdict;
+  for (std::size_t i = 0; i < risks(store).size(); ++i) {
+    const double mcse = risks_[i].mcse;
+    const double effort = std::isnan(mcse) ? hopeless_effort : std::pow(mcse / max_mcse_, 2);
+    if (effort > 1 && effort > verdict.effort) {
+      verdict.converged = false;
+      verdict.shortfalls = {
+          fmt::format("The forecast for {} has a Monte Carlo error of {:.3f}, above {}.",
+                      forecaster_->origins()[i].id, mcse, max_mcse_)};
+    }
+    verdict.effort = std::max(verdict.effort, effort);
+  }
+  return verdict;
+}
+
+const std::vector<Risk>& ForecastRule::risks(const DrawStore& store) {
+  while (forecaster_ && risks_.size() < forecaster_->origins().size()) {
+    risks_.push_back(forecaster_->risk(store, risks_.size()));
+  }
+  return risks_;
+}
+
+double worse_error(double first, double second) {
+  return std::isnan(first) || std::isnan(second) ? undefined : std::max(first, second);
+}
+
+WorstDiagnostics worst_diagnostics(const std::vector<Summary>& summaries) {
+  WorstDiagnostics worst{0, INFINITY, INFINITY};
+  for (const Summary& summary : summaries) {
+    worst = {worse_error(worst.r_hat, summary.r_hat),
+             -worse_error(-worst.ess_bulk, -summary.ess_bulk),
+             -worse_error(-worst.ess_tail, -summary.ess_tail)};
+  }
+  return worst;
+}
+
+}  // namespace nadir

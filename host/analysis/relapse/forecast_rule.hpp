@@ -1,0 +1,42 @@
+// The convergence rule of a fit that is made for its forecasts.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "host/analysis/relapse/forecaster.hpp"
+#include "host/inference/summary.hpp"
+
+namespace nadir {
+
+/// The rule for some variables, and a limit on the Monte Carlo error of every forecast.
+class ForecastRule {
+ public:
+  /// `forecaster` may be null, for a fit without forecasts.
+  ForecastRule(std::shared_ptr<const Forecaster> forecaster, std::vector<std::string> variables,
+               const ConvergenceRule& rule, double max_mcse);
+
+  Verdict judge(const DrawStore& store);
+  /// Of each patient, from the draws that were judged last.
+  const std::vector<Risk>& risks(const DrawStore& store);
+
+ private:
+  std::shared_ptr<const Forecaster> forecaster_;
+  std::vector<std::string> variables_;
+  ConvergenceRule rule_;
+  double max_mcse_;
+  std::vector<Risk> risks_;
+};
+
+/// The weakest figures of a fit. NaN if any is undefined.
+struct WorstDiagnostics {
+  double r_hat = 0;
+  double ess_bulk = 0;
+  double ess_tail = 0;
+};
+
+WorstDiagnostics worst_diagnostics(const std::vector<Summary>& summaries);
+/// NaN if either is.
+double worse_error(double first, double second);
+
+}  // namespace nadir

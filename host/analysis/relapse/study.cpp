@@ -1,0 +1,145 @@
+#include "host/analysis/relapse/study.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/core/random.hpp"
+#include "host/data/patient_table.hpp"
+#include "host/data/units.hpp"
+#include "host/inference/packed_cohort.hpp"
+#include "host/output/result.hpp"
+
+namespace nadir {
+namespace {
+
+/// Amounts that the user gave in the values' unit go along with them.
+void convert_to_rule_unit(Cohort& cohort, Settings& settings, ErrorModel error) {
+  const std::string unit = rule_unit(settings);
+  if (unit.empty()) return;
+  const double factor = unit_factor(cohort.unit, unit).value();
+  convert_unit(cohort, unit);
+  const auto convert = [&](const std::string& key) {
+    const auto amount = settings.number_or_auto(key, positive);
+    if (amount && settings.given(key)) settings.set({key, fmt::format("{}", *amount * factor)});
+  };
+  convert("curve.scale");
+  if (error != ErrorModel::lognormal) convert("prior.sigma_scale");
+}
+
+/// The day of each patient's first further event.
+std::vector<std::optional<double>> first_further_events(const Study& study, Result& result,
+                                                        ResultTable& notes) {
+  std::vector<std::optional<double>> first(study.cohort.patients.size());
+  if (study.plan.further_events.empty()) return first;
+  const PatientTable table(study.settings);
+  result.add_sources({&table.table().source(), 1});
+  for (const std::string& name : study.plan.further_events) {
+    const std::vector<TimeToEvent> events = table.event(study.cohort, name);
+    std::size_t unknown = 0;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      if (std::isnan(events[i].time)) {
+        ++unknown;
+      } else if (events[i].happened) {
+        first[i] = std::min(first[i].value_or(INFINITY), events[i].time);
+      }
+    }
+    if (unknown == 0) continue;
+    notes.rows.push_back({fmt::format("The event '{}' is missing for {}, and taken not to occur.",
+                                      name, counted(unknown, "patient"))});
+  }
+  return first;
+}
+
+std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& result,
+                                                    ResultTable& notes) {
+  if (study.plan.models.back() != StudyModel::covariates) return {};
+  const Covariates covariates(study.cohort, study.settings);
+  result.add_sources(covariates.sources());
+  result.leave_out(covariates.left_out());
+  for (const std::string& note : covariates.notes()) notes.rows.push_back({note});
+  if (!covariates.has_series()) return {covariates.at()};
+  std::vector<CovariateValues> values;
+  for (std::size_t l = 0; l < study.plan.landmarks.size(); ++l) {
+    values.push_back(covariates.at(study.plan.window(l).landmark));
+  }
+  return values;
+}
+
+ResultTable cohort_at_risk(const Study& study) {
+  std::vector<std::size_t> everyone(study.follow_ups.size());
+  std::iota(everyone.begin(), everyone.end(), 0);
+  ResultTable table{.columns = {"landmark", "day", "at_risk", "events", "censored"}};
+  for (std::size_t l = 0; l < study.plan.landmarks.size(); ++l) {
+    const ForecastWindow window = study.plan.window(l);
+    int at_risk = 0;
+    int events = 0;
+    int censored = 0;
+    for (const auto& outcome :
+         window_outcomes(study.follow_ups, everyone, window, study.plan.lost)) {
+      at_risk += outcome.at_risk() ? 1 : 0;
+      events += outcome.status == WindowStatus::event ? 1 : 0;
+      censored += outcome.status == WindowStatus::censored ? 1 : 0;
+    }
+    table.rows.push_back({study.plan.landmarks[l], window.landmark, at_risk, events, censored});
+  }
+  return table;
+}
+
+/// Whatever a fit would refuse is refused now, and not after hours of work.
+void try_whole_cohort(const Study& study) {
+  if (study.plan.models.back() == StudyModel::linear) return;
+  std::vector<const Patient*> patients;
+  CurveFit fit;
+  for (const Patient& patient : study.cohort.patients) {
+    patients.push_back(&patient);
+    fit.members.push_back({&patient, study.plan.window(0).landmark});
+  }
+  fit.model = read_curve_model(study.settings, study.plan.curve, study.error, patients);
+  const PackedCohort packed({study.sampler.cpu_target}, fit);
+}
+
+}  // namespace
+
+Study::Study(Cohort loaded, const Settings& given, Result& result)
+    : settings(given),
+      plan(read_study_settings(given)),
+      sampler(read_sampler_settings(given)),
+      cohort(std::move(loaded)) {
+  read_progression_rule(settings, cohort.unit);  // refuses a unit that does not suit it
+  prepare_for_curve(cohort, settings);
+  error = choose_error(cohort, settings);
+  convert_to_rule_unit(cohort, settings, error);
+  result.add_cohort(cohort);
+  try_whole_cohort(*this);
+
+  ResultTable notes{.columns = {"note"}};
+  const std::vector<std::optional<double>> further = first_further_events(*this, result, notes);
+  for (std::size_t i = 0; i < cohort.patients.size(); ++i) {
+    follow_ups.push_back(follow_up(plan.forecast.rule, cohort.patients[i], further[i]));
+  }
+  covariates = covariates_by_landmark(*this, result, notes);
+
+  result.record("patients", cohort.patients.size());
+  result.record("error", error_name(error));
+  result.record("unit", cohort.unit);
+  result.record_table("at_risk", cohort_at_risk(*this));
+  result.record_table("notes", std::move(notes));
+}
+
+BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::size_t replicate) {
+  constexpr std::uint32_t bootstrap_stream = 0xB007;
+  Random random(seed, {bootstrap_stream, static_cast<std::uint32_t>(replicate)});
+  std::vector<std::size_t> copies(patients);
+  for (std::size_t i = 0; i < patients; ++i) ++copies[random.index(patients)];
+  BootstrapSplit split;
+  for (std::size_t patient = 0; patient < patients; ++patient) {
+    split.training.insert(split.training.end(), copies[patient], patient);
+    if (copies[patient] == 0) split.test.push_back(patient);
+  }
+  return split;
+}
+
+}  // namespace nadir

@@ -1,0 +1,44 @@
+// A bootstrap study's data, made ready once for all its replicates.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "host/analysis/relapse/outcomes.hpp"
+#include "host/analysis/relapse/study_settings.hpp"
+#include "host/core/settings.hpp"
+#include "host/data/covariates.hpp"
+
+namespace nadir {
+
+class Result;
+
+struct Study {
+  /// Converts the values to the rule's unit, so that their own unit cannot change a result.
+  /// Reads the further events and the covariates, and records in `result` what the report needs.
+  Study(Cohort loaded, const Settings& given, Result& result);
+
+  /// What is known at an index into the landmarks.
+  const CovariateValues& covariates_at(std::size_t landmark) const {
+    return covariates[covariates.size() == 1 ? 0 : landmark];
+  }
+
+  Settings settings;
+  StudySettings plan;
+  SamplerSettings sampler;
+  Cohort cohort;
+  ErrorModel error = ErrorModel::additive;
+  std::vector<FollowUp> follow_ups;
+  /// None, one for each landmark, or one for all if there are no lab series.
+  std::vector<CovariateValues> covariates;
+};
+
+/// Indices into the cohort, ascending.
+struct BootstrapSplit {
+  std::vector<std::size_t> training;  ///< a patient drawn twice is here twice
+  std::vector<std::size_t> test;
+};
+
+BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::size_t replicate);
+
+}  // namespace nadir

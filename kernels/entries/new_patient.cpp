@@ -1,0 +1,5 @@
+#include "kernels/entry.hpp"
+
+#include "kernels/forecast/new_patient.hpp"
+
+template struct nadir::Entry<nadir::NewPatientKernel, nadir::this_target>;
