@@ -1,4 +1,5 @@
 // `nadir merge`: joins the shards of a long run.
+#include "host/analysis/calibration/calibrate.hpp"
 #include "host/analysis/long_run/long_run.hpp"
 #include "host/analysis/relapse/evaluation.hpp"
 #include "host/cli/command.hpp"
@@ -8,7 +9,8 @@ namespace nadir {
 namespace {
 
 ExitStatus run_merge(const Invocation& invocation) {
-  const std::map<std::string, Conclusion> conclusions{{"evaluate", conclude_study}};
+  const std::map<std::string, Conclusion> conclusions{{"calibrate", conclude_calibration},
+                                                      {"evaluate", conclude_study}};
   Result result = open_result(invocation);
   return merge_shards(result, invocation.arguments, conclusions);
 }
