@@ -1,13 +1,14 @@
 // `nadir fit biexponential|stein-fojo DATA`
+#include "host/analysis/curve/fit_report.hpp"
 #include "host/analysis/relapse/saved_model.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
+#include "host/cli/relapse_flags.hpp"
 #include "host/data/encoding.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/inference/batch.hpp"
 #include "host/inference/curve_posterior.hpp"
 #include "host/output/draw_file.hpp"
-#include "host/output/fit_output.hpp"
 #include "host/output/progress.hpp"
 
 namespace nadir {
@@ -33,6 +34,7 @@ ExitStatus fit_curve(const Invocation& invocation) {
 
   CurveFit fit = whole_cohort_fit(cohort, settings, curve_named(invocation.model));
   fit.design = encoding.apply(values);
+  const CurveFitReport report(settings, cohort);
 
   const auto draws = std::make_shared<DrawFile>(result.file("draws.nc"));
   const FitResult sampled = [&] {
@@ -43,7 +45,9 @@ ExitStatus fit_curve(const Invocation& invocation) {
   }();
 
   write_model_file(result.file("model.nc"), fit.model, cohort, encoding, sampled, settings);
-  describe_fit(result, sampled);
+  report.add_to(result, fit, sampled);
+  result.add_findings(covariates.notes());
+  result.add_findings(encoding.notes());
   draws->close(cohort);
   return result.finish();
 }
@@ -60,8 +64,10 @@ const Registration fit_curve_registration(
                covariate_flags(),
                curve_flags(),
                sampler_flags(),
+               rule_flags(),
                {{"--landmark", "relapse.lab_landmark", "CYCLES",
                  "Summarise lab series up to here, as predict needs"},
+                {"--show", "report.show", "ID,ID,...", "The patients whose fits the report draws"},
                 {"--log-likelihood", "curve.log_likelihood", "",
                  "Also save each patient's log-likelihood"}}},
      .run = fit_curve});

@@ -160,6 +160,14 @@ ReportSection sampling_section(const FitResult& fit) {
 
 }  // namespace
 
+std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable) {
+  const auto belongs = [prefix = variable + "["](const Summary& row) {
+    return row.variable.starts_with(prefix);
+  };
+  const auto first = std::find_if(verdict.summaries.begin(), verdict.summaries.end(), belongs);
+  return {first, std::find_if_not(first, verdict.summaries.end(), belongs)};
+}
+
 void record_sampler(Result& result, const Backend& backend, Sampler sampler) {
   result.record("device", backend.target == Target::cuda ? "cuda" : "cpu");
   result.record("instruction_set", target_name(backend.target));

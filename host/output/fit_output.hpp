@@ -11,6 +11,9 @@ namespace nadir {
 /// it after adding the model's own sections: the table goes before them and the plots after.
 void describe_fit(Result& result, const FitResult& fit);
 
+/// The summaries of a vector variable's elements, in order.
+std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable);
+
 /// Records `device`, `instruction_set`, `precision` and `sampler`.
 void record_sampler(Result& result, const Backend& backend, Sampler sampler);
 

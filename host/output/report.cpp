@@ -44,7 +44,7 @@ tbody tr:nth-child(even){background:#f6f6f6}summary{cursor:pointer;margin:.4em 0
 Datum axis_datum(const Axis& axis, const std::vector<double>& values, std::size_t index) {
   if (index >= values.size()) return {};
   const double value = values[index];
-  if (axis.scale == AxisScale::calendar && std::isfinite(value)) return value;
+  if (axis.scale == AxisScale::calendar && std::isfinite(value)) return iso_date(value);
   const bool named = axis.scale == AxisScale::category && is_whole(value) && value >= 0 &&
                      value < static_cast<double>(axis.categories.size());
   return named ? Datum(axis.categories[static_cast<std::size_t>(value)]) : Datum(value);

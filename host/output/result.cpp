@@ -133,6 +133,10 @@ void Result::record_table(const std::string& key, ResultTable table) {
   run.tables[key] = std::move(table);
 }
 
+void Result::add_findings(std::span<const std::string> sentences) {
+  report.findings.insert(report.findings.end(), sentences.begin(), sentences.end());
+}
+
 void Result::show(ResultTable table) { shown_.push_back(std::move(table)); }
 
 ExitStatus Result::finish() {

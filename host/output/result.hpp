@@ -56,6 +56,8 @@ class Result {
   /// A field of run.json that lists one object a row.
   void record_table(const std::string& key, ResultTable table);
 
+  /// Appends to `report.findings`.
+  void add_findings(std::span<const std::string> sentences);
   /// A short table for `finish` to print.
   void show(ResultTable table);
 

@@ -216,7 +216,7 @@ class LayerPainter {
                              ? Pixels{at(layer_.lower[i], y), at(layer_.upper[i], y)}
                              : Pixels{at(x, layer_.lower[i]), at(x, layer_.upper[i])});
     }
-    stroked(path, colour, layer_.lower.size() > 150 ? 0.5 : 1.4);
+    stroked(path, colour, layer_.lower.size() > 150 || stroke_ == Stroke::thin ? 0.5 : 1.4);
   }
 
   void rectangle(std::string& path, double left, double right, double bottom, double top) const {

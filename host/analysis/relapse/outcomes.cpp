@@ -1,10 +1,14 @@
 #include "host/analysis/relapse/outcomes.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "host/core/statistics.hpp"
+#include "host/data/patient_table.hpp"
+#include "host/output/result_table.hpp"
 
 namespace nadir {
 namespace {
@@ -52,6 +56,30 @@ void weigh_by_censoring(std::vector<WindowOutcome>& outcomes, const std::vector<
 }
 
 }  // namespace
+
+std::vector<std::optional<double>> first_further_events(const Cohort& cohort,
+                                                        const Settings& settings,
+                                                        std::vector<std::string>& notes) {
+  std::vector<std::optional<double>> first(cohort.patients.size());
+  const std::vector<std::string> names = settings.texts("progression.events");
+  if (names.empty()) return first;
+  const PatientTable table(settings);
+  for (const std::string& name : names) {
+    const std::vector<TimeToEvent> events = table.event(cohort, name);
+    std::size_t unknown = 0;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+      if (std::isnan(events[i].time)) {
+        ++unknown;
+      } else if (events[i].happened) {
+        first[i] = std::min(first[i].value_or(INFINITY), events[i].time);
+      }
+    }
+    if (unknown == 0) continue;
+    notes.push_back(fmt::format("The event '{}' is missing for {}, and taken not to occur.", name,
+                                counted(unknown, "patient")));
+  }
+  return first;
+}
 
 FollowUp follow_up(const ProgressionRule& rule, const Patient& patient,
                    std::optional<double> further_event) {

@@ -19,6 +19,11 @@ struct FollowUp {
   double clear_until = 0;            ///< no progression can come to be dated up to this day
 };
 
+/// For each patient, the day of the first of progression.events. Missing ones are told in `notes`.
+std::vector<std::optional<double>> first_further_events(const Cohort& cohort,
+                                                        const Settings& settings,
+                                                        std::vector<std::string>& notes);
+
 /// `further_event` is the day of the first of any events besides marker progression.
 FollowUp follow_up(const ProgressionRule& rule, const Patient& patient,
                    std::optional<double> further_event = {});

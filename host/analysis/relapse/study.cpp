@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "host/core/random.hpp"
-#include "host/data/patient_table.hpp"
 #include "host/data/units.hpp"
 #include "host/inference/packed_cohort.hpp"
 #include "host/output/result.hpp"
@@ -30,29 +29,6 @@ void convert_to_rule_unit(Cohort& cohort, Settings& settings, ErrorModel error) 
 }
 
 /// The day of each patient's first further event.
-std::vector<std::optional<double>> first_further_events(const Study& study, Result& result,
-                                                        ResultTable& notes) {
-  std::vector<std::optional<double>> first(study.cohort.patients.size());
-  if (study.plan.further_events.empty()) return first;
-  const PatientTable table(study.settings);
-  result.add_sources({&table.table().source(), 1});
-  for (const std::string& name : study.plan.further_events) {
-    const std::vector<TimeToEvent> events = table.event(study.cohort, name);
-    std::size_t unknown = 0;
-    for (std::size_t i = 0; i < events.size(); ++i) {
-      if (std::isnan(events[i].time)) {
-        ++unknown;
-      } else if (events[i].happened) {
-        first[i] = std::min(first[i].value_or(INFINITY), events[i].time);
-      }
-    }
-    if (unknown == 0) continue;
-    notes.rows.push_back({fmt::format("The event '{}' is missing for {}, and taken not to occur.",
-                                      name, counted(unknown, "patient"))});
-  }
-  return first;
-}
-
 std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& result,
                                                     ResultTable& notes) {
   if (study.plan.models.back() != StudyModel::covariates) return {};
@@ -116,7 +92,9 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
   try_whole_cohort(*this);
 
   ResultTable notes{.columns = {"note"}};
-  const std::vector<std::optional<double>> further = first_further_events(*this, result, notes);
+  std::vector<std::string> missing;
+  const auto further = first_further_events(cohort, settings, missing);
+  for (const std::string& note : missing) notes.rows.push_back({note});
   for (std::size_t i = 0; i < cohort.patients.size(); ++i) {
     follow_ups.push_back(follow_up(plan.forecast.rule, cohort.patients[i], further[i]));
   }
