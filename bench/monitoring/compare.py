@@ -62,7 +62,7 @@ def beside_python(folder: Path, seed: int) -> None:
             name,
             figure(cost.cpu_seconds),
             figure(cost.peak_megabytes),
-            f"{scores[name].drop('last-value').rmse.mean():.4f}",
+            f"{scores[name].drop('last-value', level=0).rmse.mean():.4f}",
         ]
         for name, cost in costs.items()
     ]

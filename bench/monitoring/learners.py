@@ -14,12 +14,13 @@ Examples = tuple[np.ndarray, np.ndarray]
 Weights = dict[str, jax.Array]
 Optimiser = tuple[Weights, Weights, Weights, jax.Array]  # weights, Adam's two moments, steps
 
+BINS = 32
 TREES = {
     "tree_method": "hist",
     "max_depth": 2,
     "eta": 0.3,
     "min_child_weight": 20,
-    "max_bin": 64,
+    "max_bin": BINS,
     "base_score": 0,
     "nthread": 1,
     "disable_default_eval_metric": True,
@@ -30,10 +31,13 @@ HIDDEN, BATCH, RATE = 16, 128, 0.01
 def boosted_trees(fitted: Examples, held_out: Examples, wanted: np.ndarray) -> np.ndarray:
     # This loop is quicker than xgboost.train with its early-stopping callback.
     varying = np.ptp(fitted[0], axis=0) > 0
+    stride = int(np.clip(len(fitted[0]) // (16 * BINS), 1, 16))
+    binned = partial(xgboost.QuantileDMatrix, max_bin=BINS, nthread=1)
+    sample = binned(fitted[0][::stride, varying])
     forecasts = np.zeros((len(wanted), 2))
     for horizon in range(2):
         rows, held = ~np.isnan(fitted[1][:, horizon]), ~np.isnan(held_out[1][:, horizon])
-        training = xgboost.DMatrix(fitted[0][rows][:, varying], fitted[1][rows, horizon], nthread=1)
+        training = binned(fitted[0][rows][:, varying], fitted[1][rows, horizon], ref=sample)
         validation = xgboost.DMatrix(held_out[0][held][:, varying], nthread=1)
         targets = held_out[1][held, horizon]
         booster = xgboost.Booster(TREES, [training, validation])

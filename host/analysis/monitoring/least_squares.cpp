@@ -15,6 +15,7 @@ void NormalEquations::add(std::span<const double> terms, double response) {
   double* sums = sums_.data();
   for (std::size_t row = 0; row < terms_; ++row, sums += terms_ + 1) {
     const double term = terms[row];
+#pragma omp simd
     for (std::size_t column = 0; column <= row; ++column) sums[column] += term * terms[column];
   }
   for (std::size_t column = 0; column < terms_; ++column) sums[column] += response * terms[column];

@@ -1,6 +1,7 @@
 #include "host/analysis/monitoring/network.hpp"
 
 #include <Eigen/Core>
+#include <bit>
 #include <boost/align/aligned_allocator.hpp>
 #include <cmath>
 #include <numeric>
@@ -15,6 +16,12 @@ using RowOrder = std::vector<std::uint32_t>;
 
 Eigen::Map<Eigen::ArrayXf> as_array(Floats& values) {
   return {values.data(), static_cast<Eigen::Index>(values.size())};
+}
+
+/// Zero for a missing target. Those come at random, so a branch would be mispredicted.
+float error_or_zero(float forecast, float target) {
+  const std::uint32_t mask = std::isnan(target) ? 0U : ~0U;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(forecast - target) & mask);
 }
 
 RowOrder rows_in_order(std::size_t count) {
@@ -120,7 +127,9 @@ class NetworkPass {
   void load(const Inputs& inputs, std::span<const std::uint32_t> block) {
     for (std::size_t row = 0; row < block.size(); ++row) {
       const float* values = inputs.row(block[row]).data();
-      std::copy_n(values, shape_.statics, &statics_[row * shape_.static_rows()]);
+      const auto statics = static_cast<Eigen::Index>(shape_.statics);
+      Eigen::ArrayXf::Map(&statics_[row * shape_.static_rows()], statics) =
+          Eigen::ArrayXf::Map(values, statics);
       values += shape_.statics;
       for (Step& step : steps_) {
         for (std::size_t index = 0; index < Inputs::step_width; ++index) {
@@ -153,7 +162,7 @@ class NetworkPass {
       for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
         float& output = outputs_[row * NetworkShape::output_columns + horizon];
         const float target = row < block.size() ? targets[horizon][block[row]] : NAN;
-        output = std::isnan(target) ? 0 : output - target;
+        output = error_or_zero(output, target);
       }
     }
   }
@@ -223,8 +232,8 @@ double sum_of_squared_errors(const ByHorizon& forecasts, const ByHorizon& target
   double sum = 0;
   for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
     for (std::size_t row = 0; row < targets[horizon].size(); ++row) {
-      const double error = forecasts[horizon][row] - targets[horizon][row];
-      if (!std::isnan(targets[horizon][row])) sum += error * error;
+      const double error = error_or_zero(forecasts[horizon][row], targets[horizon][row]);
+      sum += error * error;
     }
   }
   return sum;

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 namespace nadir::monitoring {
 namespace {
@@ -29,27 +30,74 @@ std::vector<std::size_t> varying_columns(const Inputs& inputs) {
   return columns;
 }
 
-/// The chosen columns of the rows that have a target at one horizon.
+/// Some columns of some rows, with their targets if they have any.
 struct TreeRows {
-  TreeRows(const Examples& examples, std::size_t horizon, const std::vector<std::size_t>& columns) {
-    const auto& all = examples.targets[horizon];
-    std::vector<float> values;
-    values.reserve(all.size() * columns.size());
-    for (std::size_t row = 0; row < all.size(); ++row) {
-      if (std::isnan(all[row])) continue;
-      for (const std::size_t column : columns) values.push_back(examples.inputs.row(row)[column]);
-      targets.push_back(all[row]);
-    }
-    DMatrixHandle made = nullptr;
-    check_xgboost(
-        XGDMatrixCreateFromMat(values.data(), targets.size(), columns.size(), NAN, &made));
-    matrix = {made, XGDMatrixFree};
-    check_xgboost(XGDMatrixSetFloatInfo(made, "label", targets.data(), targets.size()));
+  std::size_t width = 0;
+  std::vector<float> values;
+  std::vector<float> targets;
+
+  /// Every `stride`-th row.
+  TreeRows(const Inputs& inputs, const std::vector<std::size_t>& columns, std::size_t stride = 1)
+      : width(columns.size()) {
+    const std::size_t rows = inputs.rows();
+    values.reserve((rows / stride + 1) * width);
+    for (std::size_t row = 0; row < rows; row += stride) add(inputs.row(row), columns);
   }
 
-  std::vector<float> targets;
-  XgboostHandle matrix;
+  /// The rows that have a target at this horizon.
+  TreeRows(const Examples& examples, const std::vector<std::size_t>& columns, std::size_t horizon)
+      : width(columns.size()) {
+    const auto& all = examples.targets[horizon];
+    values.reserve(all.size() * width);
+    for (std::size_t row = 0; row < all.size(); ++row) {
+      if (std::isnan(all[row])) continue;
+      add(examples.inputs.row(row), columns);
+      targets.push_back(all[row]);
+    }
+  }
+
+  void add(std::span<const float> row, const std::vector<std::size_t>& columns) {
+    values.resize(values.size() + width);
+    std::transform(columns.begin(), columns.end(), values.end() - std::ssize(columns),
+                   [&](std::size_t column) { return row[column]; });
+  }
+
+  /// NumPy's array interface, by which XGBoost reads the values in place.
+  std::string array_interface() const {
+    return fmt::format(R"({{"data":[{},true],"shape":[{},{}],"typestr":"<f4","version":3}})",
+                       reinterpret_cast<std::uintptr_t>(values.data()), values.size() / width,
+                       width);
+  }
 };
+
+XgboostHandle plain_matrix(const TreeRows& rows) {
+  DMatrixHandle matrix = nullptr;
+  check_xgboost(XGDMatrixCreateFromMat(rows.values.data(), rows.values.size() / rows.width,
+                                       rows.width, NAN, &matrix));
+  return {matrix, XGDMatrixFree};
+}
+
+/// Bins the rows at the quantiles of `sample`. XGBoost takes them from an iterator over batches.
+XgboostHandle binned_matrix(const TreeRows& rows, DMatrixHandle sample, int bins) {
+  struct OneBatch {
+    DMatrixHandle proxy = nullptr;
+    bool given = false;
+  } batch;
+  check_xgboost(XGProxyDMatrixCreate(&batch.proxy));
+  const XgboostHandle proxy(batch.proxy, XGDMatrixFree);
+  check_xgboost(XGProxyDMatrixSetDataDense(batch.proxy, rows.array_interface().c_str()));
+  const auto reset = [](void* state) { static_cast<OneBatch*>(state)->given = false; };
+  const auto next = [](void* state) {
+    return std::exchange(static_cast<OneBatch*>(state)->given, true) ? 0 : 1;
+  };
+  const auto config = fmt::format(R"({{"missing":NaN,"nthread":1,"max_bin":{}}})", bins);
+  DMatrixHandle matrix = nullptr;
+  check_xgboost(XGQuantileDMatrixCreateFromCallback(&batch, batch.proxy, sample, reset, next,
+                                                    config.c_str(), &matrix));
+  XgboostHandle owned(matrix, XGDMatrixFree);
+  check_xgboost(XGDMatrixSetFloatInfo(matrix, "label", rows.targets.data(), rows.targets.size()));
+  return owned;
+}
 
 XgboostHandle new_booster(const std::vector<DMatrixHandle>& cached) {
   BoosterHandle booster = nullptr;
@@ -72,10 +120,10 @@ void set_parameters(BoosterHandle booster, const TreeOptions& options) {
 }
 
 /// The booster caches its forecasts for these rows, so only the new trees are walked.
-double squared_error_on(BoosterHandle booster, const TreeRows& rows) {
+double squared_error_on(BoosterHandle booster, DMatrixHandle matrix, const TreeRows& rows) {
   bst_ulong count = 0;
   const float* forecasts = nullptr;
-  check_xgboost(XGBoosterPredict(booster, rows.matrix.get(), 1, 0, 0, &count, &forecasts));
+  check_xgboost(XGBoosterPredict(booster, matrix, 1, 0, 0, &count, &forecasts));
   double sum = 0;
   for (std::size_t row = 0; row < count; ++row) {
     const double error = rows.targets[row] - forecasts[row];
@@ -85,16 +133,18 @@ double squared_error_on(BoosterHandle booster, const TreeRows& rows) {
 }
 
 XgboostHandle boost_trees(const TreeRows& training, const TreeRows& validation,
-                          const TreeOptions& options) {
+                          DMatrixHandle sample, const TreeOptions& options) {
   if (training.targets.empty() || validation.targets.empty()) return nullptr;
-  const XgboostHandle booster = new_booster({training.matrix.get(), validation.matrix.get()});
+  const XgboostHandle fitted = binned_matrix(training, sample, options.bins);
+  const XgboostHandle held_out = plain_matrix(validation);
+  const XgboostHandle booster = new_booster({fitted.get(), held_out.get()});
   set_parameters(booster.get(), options);
   double best_error = 0;
   for (const double target : validation.targets) best_error += target * target;
   int best_rounds = 0;
   for (int round = 0; round < options.rounds && round - best_rounds < options.patience; ++round) {
-    check_xgboost(XGBoosterUpdateOneIter(booster.get(), round, training.matrix.get()));
-    const double error = squared_error_on(booster.get(), validation);
+    check_xgboost(XGBoosterUpdateOneIter(booster.get(), round, fitted.get()));
+    const double error = squared_error_on(booster.get(), held_out.get(), validation);
     if (error < best_error) {
       best_error = error;
       best_rounds = round + 1;
@@ -112,23 +162,22 @@ Trees Trees::learn(const Examples& training, const Examples& validation,
                    const TreeOptions& options) {
   Trees trees;
   trees.columns_ = varying_columns(training.inputs);
-  for (std::size_t horizon = 0; horizon < horizons && !trees.columns_.empty(); ++horizon) {
-    trees.boosters_[horizon] = boost_trees(TreeRows(training, horizon, trees.columns_),
-                                           TreeRows(validation, horizon, trees.columns_), options);
+  if (trees.columns_.empty()) return trees;
+  // Finding quantiles in every row would take as long as growing the trees.
+  const std::size_t rows_for_bins = 16 * static_cast<std::size_t>(options.bins);
+  const std::size_t stride = std::clamp<std::size_t>(training.inputs.rows() / rows_for_bins, 1, 16);
+  const XgboostHandle sample = plain_matrix({training.inputs, trees.columns_, stride});
+  for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
+    trees.boosters_[horizon] =
+        boost_trees({training, trees.columns_, horizon}, {validation, trees.columns_, horizon},
+                    sample.get(), options);
   }
   return trees;
 }
 
 ByHorizon Trees::forecast(const Inputs& inputs) const {
   const std::size_t rows = inputs.rows();
-  std::vector<float> values;
-  values.reserve(rows * columns_.size());
-  for (std::size_t row = 0; row < rows; ++row) {
-    for (const std::size_t column : columns_) values.push_back(inputs.row(row)[column]);
-  }
-  const std::string array =
-      fmt::format(R"({{"data":[{},true],"shape":[{},{}],"typestr":"<f4","version":3}})",
-                  reinterpret_cast<std::uintptr_t>(values.data()), rows, columns_.size());
+  const TreeRows shown(inputs, columns_);
   constexpr const char* request =
       R"({"type":1,"training":false,"iteration_begin":0,"iteration_end":0,"strict_shape":false,)"
       R"("missing":NaN,"cache_id":0})";
@@ -139,8 +188,9 @@ ByHorizon Trees::forecast(const Inputs& inputs) const {
     const bst_ulong* shape = nullptr;
     bst_ulong dimensions = 0;
     const float* results = nullptr;
-    check_xgboost(XGBoosterPredictFromDense(boosters_[horizon].get(), array.c_str(), request,
-                                            nullptr, &shape, &dimensions, &results));
+    check_xgboost(XGBoosterPredictFromDense(boosters_[horizon].get(),
+                                            shown.array_interface().c_str(), request, nullptr,
+                                            &shape, &dimensions, &results));
     std::copy_n(results, rows, forecasts[horizon].begin());
   }
   return forecasts;
