@@ -65,7 +65,8 @@ std::string landmarks_where(const StudySettings& plan, Predicate holds) {
   for (std::size_t l = 0; l < plan.landmarks.size(); ++l) {
     if (!holds(l)) continue;
     const std::size_t first = l;
-    while (l + 1 < plan.landmarks.size() && holds(l + 1)) ++l;
+    const auto next_cycle = [&] { return plan.landmarks[l + 1] == plan.landmarks[l] + 1; };
+    while (l + 1 < plan.landmarks.size() && next_cycle() && holds(l + 1)) ++l;
     runs.push_back(l == first ? fmt::to_string(plan.landmarks[l])
                               : fmt::format("{} to {}", plan.landmarks[first], plan.landmarks[l]));
   }

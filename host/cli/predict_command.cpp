@@ -1,0 +1,53 @@
+// `nadir predict`: forecasts for new patients from a saved fit.
+#include "host/analysis/relapse/prediction.hpp"
+#include "host/cli/input_flags.hpp"
+#include "host/cli/open_result.hpp"
+#include "host/cli/relapse_flags.hpp"
+#include "host/data/load_cohort.hpp"
+
+namespace nadir {
+namespace {
+
+/// The folder need hold nothing but the model, and the file itself will do as well.
+std::filesystem::path model_file_in(const std::filesystem::path& fit) {
+  std::filesystem::path file = std::filesystem::is_directory(fit) ? fit / "model.nc" : fit;
+  if (std::filesystem::exists(file)) return file;
+  throw InputError(file.string() +
+                   " does not exist; give the folder that `nadir fit biexponential`, `nadir fit "
+                   "stein-fojo` or `nadir forecast` wrote.");
+}
+
+ExitStatus predict_patients(const Invocation& invocation) {
+  Invocation with_file = invocation;
+  with_file.arguments[0] = model_file_in(invocation.arguments[0]).string();
+  Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
+  SavedModel model = read_model_file(with_file.arguments[0]);
+  Cohort cohort = load_cohort(invocation.arguments[1], invocation.settings);
+  write_prediction(predict_cohort(std::move(model), std::move(cohort), invocation.settings, result),
+                   result);
+  return result.finish();
+}
+
+const Registration predict_registration(
+    {.name = "predict",
+     .arguments = {"FIT_DIR", "DATA"},
+     .summary = "Forecast new patients from a saved fit",
+     .example = "nadir predict fit new_patient.csv --unit g/dL --out forecast",
+     .flags =
+         {{{"--landmark", "predict.landmark", "CYCLES",
+            "Forecast from here, and not from each patient's last visit"},
+           {"--risk-limit", "predict.risk_limit", "P", "The risk allowed before the next visit"},
+           {"--pages", "predict.pages", "N", "The most patients that get a printable page"},
+           {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"},
+           {"--device", "sampler.device", "NAME", "auto, cpu or cuda"},
+           {"--warmup", "sampler.warmup", "N", "Warm-up iterations of each of 16 chains"},
+           {"--draws", "sampler.draws", "N", "Draws of each chain; auto runs until converged"}},
+          rule_flags(),
+          horizon_flags(),
+          input_flags(),
+          patient_flags(),
+          output_flags()},
+     .run = predict_patients});
+
+}  // namespace
+}  // namespace nadir
