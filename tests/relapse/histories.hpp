@@ -1,0 +1,26 @@
+// Short ways to write a patient's history and a rule.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/analysis/relapse/progression.hpp"
+#include "host/core/settings.hpp"
+
+namespace nadir::testing {
+
+/// Every 28 days from day 0.
+inline std::vector<Visit> monthly(const std::vector<double>& values) {
+  std::vector<Visit> visits;
+  for (const double value : values)
+    visits.push_back({28.0 * static_cast<double>(visits.size()), value});
+  return visits;
+}
+
+inline ProgressionRule preset(const std::string& name, const std::string& unit) {
+  static Settings settings;
+  settings.set({"progression.rule", name});
+  return read_progression_rule(settings, unit);
+}
+
+}  // namespace nadir::testing
