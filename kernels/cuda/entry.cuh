@@ -25,10 +25,11 @@ __global__ void __launch_bounds__(block_threads<Kernel>) run_block(const Call* c
 template <class Kernel, Target target>
 void Entry<Kernel, target>::run(Precision precision, std::span<const Call> calls) {
   const auto blocks = static_cast<unsigned>(calls.size());
+  constexpr int threads = block_threads<Kernel>;
   if (precision == Precision::float32) {
-    run_block<Kernel, float><<<blocks, block_threads<Kernel>>>>(calls.data());
+    run_block<Kernel, float><<<blocks, threads>>>(calls.data());
   } else {
-    run_block<Kernel, double><<<blocks, block_threads<Kernel>>>>(calls.data());
+    run_block<Kernel, double><<<blocks, threads>>>(calls.data());
   }
   cuda::check(cudaGetLastError(), "start a kernel");
 }
