@@ -34,7 +34,9 @@ class OuDensity {
     team.sync();
 
     team.each(view_.patients, [&](int first) {
-      const OuMarginal<V> patient = marginal(likelihood(first), first);
+      const OuMarginal<V> patient = view_.kind == OuKind::direct
+                                        ? marginal(likelihood<OuDirectFilter<V>>(first), first)
+                                        : marginal(likelihood<OuLatentFilter<V>>(first), first);
       totals[density] += patient.log_density;
       totals[by_noise] += patient.rate_slope[2];
       totals[by_mean] += patient.mean_slope;
@@ -44,18 +46,22 @@ class OuDensity {
     });
     const auto sum = team.sum(totals);
 
-    const auto by_value = [&](int i) {
-      if (i < view_.groups) return group_sum(theta_slopes_, i);
-      if (i < view_.tau()) return 2 * values_[i] * group_sum(diffusion_slopes_, i - view_.groups);
-      if (i == view_.tau()) return 2 * values_[i] * sum[by_noise];
-      if (i == view_.mu_mean()) return sum[by_mean];
-      return i == view_.mu_sd() ? 2 * values_[i] * sum[by_variance] : 0.0;
+    // The chain rule, from theta, sigma^2 and the rest back to the coordinates.
+    const auto add = [&](int i, double slope) {
+      gradient[i] += link_slopes_[i] * static_cast<Real>(slope);
     };
-    team.each(view_.coordinates(), [&](int first) {
-      const V slope = lane::generate<V>([&](int i) { return by_value(first + i); });
-      lane::store(gradient + first,
-                  lane::load<V>(gradient + first) + slope * lane::load<V>(link_slopes_ + first));
+    team.each(view_.groups, [&](int first) {
+      for (int g = first; g < lane::min(first + lane::size<V>, view_.groups); ++g) {
+        const auto [by_theta, by_diffusion] = group_sums(g);
+        add(g, by_theta);
+        add(view_.groups + g, 2 * values_[view_.groups + g] * by_diffusion);
+      }
     });
+    if (team.leader()) {
+      add(view_.tau(), 2 * values_[view_.tau()] * sum[by_noise]);
+      add(view_.mu_mean(), sum[by_mean]);
+      add(view_.mu_sd(), 2 * values_[view_.mu_sd()] * sum[by_variance]);
+    }
     return sum[density];
   }
 
@@ -74,7 +80,9 @@ class OuDensity {
 
     team.each(view_.patients, [&](int first) {
       const Fields<Team> patient(view_.patient_fields, ou_patient::fields, first);
-      const OuLikelihood<V> given_mu = likelihood(first);
+      const OuLikelihood<V> given_mu = view_.kind == OuKind::direct
+                                           ? likelihood<OuDirectFilter<V>>(first)
+                                           : likelihood<OuLatentFilter<V>>(first);
       const OuMarginal<V> level = marginal(given_mu, first);
       const V mu =
           level.mu + lane::sqrt(level.mu_variance) * random.normals<V>(nuts_moves, first)[0];
@@ -117,28 +125,30 @@ class OuDensity {
   }
 
   /// Padding has no transitions, so all that it adds is 0.
+  template <class Filter>
   NADIR_INLINE OuLikelihood<V> likelihood(int first) const {
     const int* group = view_.group + first;
     const V theta = lane::generate<V>([&](int i) { return values_[group[i]]; });
     const V sigma = lane::generate<V>([&](int i) { return values_[view_.groups + group[i]]; });
     const Real tau = values_[view_.tau()];
     const OuRates<V> rates{theta, sigma * sigma, V(tau * tau + static_cast<Real>(view_.jitter))};
-    return view_.kind == OuKind::direct ? filtered<OuDirectFilter<V>>(rates, first)
-                                        : filtered<OuLatentFilter<V>>(rates, first);
-  }
 
-  template <class Filter>
-  NADIR_INLINE OuLikelihood<V> filtered(const OuRates<V>& rates, int first) const {
     const Fields<Team> patient(view_.patient_fields, ou_patient::fields, first);
     Filter filter = Filter::starting(rates, patient[ou_patient::first_value]);
     OuLikelihood<V> likelihood;
     const int* rows = view_.first_row + first / Team::width;
-    for (int row = rows[0]; row < rows[1]; ++row) {
-      const Fields<Team> visit(view_.visits, ou_visit::fields,
-                               row * Team::width + first % Team::width);
-      const V gap = visit[ou_visit::gap];
-      likelihood.add(filter, rates, gap, visit[ou_visit::value], V(0) < gap);
+    constexpr int row_size = ou_visit::fields * Team::width;
+    const Real* row = view_.visits.as<Real>() + static_cast<std::size_t>(rows[0]) * row_size +
+                      first % Team::width;
+    const auto field = [&](int index) { return lane::load<V>(row + index * Team::width); };
+    // A row's exponential is started a row early, or the processor would mostly wait for it.
+    OuDecay<V> decay(rates.theta, field(ou_visit::gap));
+    for (int left = rows[1] - rows[0]; left > 1; --left, row += row_size) {
+      const OuDecay<V> next(rates.theta, field(ou_visit::fields + ou_visit::gap));
+      likelihood.add(filter, rates, decay, field(ou_visit::value), V(0) < field(ou_visit::gap));
+      decay = next;
     }
+    likelihood.add(filter, rates, decay, field(ou_visit::value), V(0) < field(ou_visit::gap));
     return likelihood;
   }
 
@@ -148,12 +158,13 @@ class OuDensity {
                                V(lane::square(values_[view_.mu_sd()])));
   }
 
-  NADIR_INLINE double group_sum(const Real* of_patient, int group) const {
-    double sum = 0;
+  NADIR_INLINE std::array<double, 2> group_sums(int group) const {
+    std::array<double, 2> sums{};
     for (int k = view_.first_member[group]; k < view_.first_member[group + 1]; ++k) {
-      sum += of_patient[view_.members[k]];
+      sums[0] += theta_slopes_[view_.members[k]];
+      sums[1] += diffusion_slopes_[view_.members[k]];
     }
-    return sum;
+    return sums;
   }
 
   NADIR_INLINE void scatter(V values, int first, float* draw) const {

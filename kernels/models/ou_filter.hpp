@@ -31,10 +31,10 @@ struct OuDecay {
   NADIR_INLINE OuDecay(V theta, V gap) {
     const V x = theta * gap;
     kept = lane::exp2(x * V(-std::numbers::log2e));
-    // The subtraction would lose a short gap's digits; the series is exact to rounding there.
-    const V series =
-        x * lane::polynomial(x, 1.0 / 5040, -1.0 / 720, 1.0 / 120, -1.0 / 24, 1.0 / 6, -0.5, 1.0);
-    lost = lane::select(x < V(sizeof(lane::Real<V>) == 4 ? 0.25 : 1.0 / 64), series, V(1) - kept);
+    // The subtraction would lose a short gap's digits, so a series takes over. The relative error
+    // is under 3e-6 (float) or 2e-13 (double).
+    const V series = x * lane::polynomial(x, -1.0 / 24, 1.0 / 6, -0.5, 1.0);
+    lost = lane::select(x < V(sizeof(lane::Real<V>) == 4 ? 0.08 : 0.002), series, V(1) - kept);
     lost_slope = gap * kept;
     const V per_theta = V(1) / theta;
     spread = lost * (V(1) - V(0.5) * lost) * per_theta;
@@ -149,9 +149,9 @@ class OuLikelihood {
  public:
   /// Adds a value in the lanes of `present`.
   template <class Filter>
-  NADIR_INLINE void add(Filter& filter, const OuRates<V>& rates, V gap, V value,
+  NADIR_INLINE void add(Filter& filter, const OuRates<V>& rates, const OuDecay<V>& decay, V value,
                         lane::Mask<V> present) {
-    const OuInnovation<V> next = filter.observe(rates, OuDecay<V>(rates.theta, gap), value);
+    const OuInnovation<V> next = filter.observe(rates, decay, value);
     const V precision = lane::where(present, V(1) / next.variance);
     const V offset = next.offset * precision;
     const V pull = next.pull * precision;
@@ -207,7 +207,7 @@ class OuLikelihood {
   NADIR_INLINE void multiply(V variance) {
     product_ *= variance;
     const lane::Mask<V> extreme = (product_ < V(1e-20)) || (V(1e10) < product_);
-    if (lane::any<V>(extreme)) {
+    if (lane::any<V>(extreme)) [[unlikely]] {
       log_product_ += lane::log(product_);
       product_ = V(1);
     }

@@ -39,6 +39,14 @@ std::vector<float> pooled_draws(const DrawStore& store, std::string_view variabl
   return draws;
 }
 
+std::vector<float> spaced_draws(const DrawStore& store, std::string_view variable,
+                                std::size_t element, std::size_t count) {
+  const std::vector<float> all = pooled_draws(store, variable, element);
+  std::vector<float> some(count);
+  for (std::size_t i = 0; i < count; ++i) some[i] = all[i * all.size() / count];
+  return some;
+}
+
 PosteriorMean mean_and_hdi(std::span<const float> draws, double mass) {
   const auto count = static_cast<double>(draws.size());
   const double shift = draws.front();

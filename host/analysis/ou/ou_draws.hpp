@@ -14,6 +14,10 @@ namespace nadir {
 std::vector<float> pooled_draws(const DrawStore& store, std::string_view variable,
                                 std::size_t element = 0);
 
+/// `count` of those, evenly spaced; there must be that many.
+std::vector<float> spaced_draws(const DrawStore& store, std::string_view variable,
+                                std::size_t element, std::size_t count);
+
 struct PosteriorMean {
   double mean = 0;
   double sd = 0;

@@ -8,7 +8,8 @@ OuLikelihood<double> filter_ou_series(OuKind kind, const OuRates<double>& rates,
   const auto through = [&](auto filter) {
     OuLikelihood<double> likelihood;
     for (std::size_t j = 1; j < values.size(); ++j) {
-      likelihood.add(filter, rates, years[j] - years[j - 1], values[j] - centre, true);
+      likelihood.add(filter, rates, {rates.theta, years[j] - years[j - 1]}, values[j] - centre,
+                     true);
     }
     return likelihood;
   };

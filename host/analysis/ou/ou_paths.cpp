@@ -73,10 +73,9 @@ class OuPathBlocks {
  private:
   std::vector<double> spaced(std::string_view variable, std::size_t element, double origin,
                              double unit) const {
-    const std::vector<float> all = pooled_draws(store_, variable, element);
-    std::vector<double> some(view_->draws);
-    for (std::size_t i = 0; i < some.size(); ++i) {
-      some[i] = (all[i * all.size() / some.size()] - origin) / unit;
+    std::vector<double> some;
+    for (const float draw : spaced_draws(store_, variable, element, view_->draws)) {
+      some.push_back((draw - origin) / unit);
     }
     return some;
   }

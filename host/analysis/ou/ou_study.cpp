@@ -29,14 +29,19 @@ void write_ou_population(const std::filesystem::path& path, const DrawStore& sto
   file.attribute("/", "model", ou_names()[study.model.kind == OuKind::latent ? 1 : 0]);
   file.attribute("/", "unit", study.unit);
   file.dimension("group", study.cohort.groups);
-  file.dimension("sample", store.chains() * store.draws());
-  for (const std::string name : {"theta", "sigma"}) {
-    std::vector<float> draws(study.cohort.groups.size() * store.chains() * store.draws());
-    store.read(store.layout().column(name), study.cohort.groups.size(), draws);
-    file.write(name, {"group", "sample"}, draws);
-  }
-  for (const std::string name : {"tau", "mu_mean", "mu_sd"}) {
-    file.write(name, {"sample"}, pooled_draws(store, name));
+  const std::size_t kept = std::min<std::size_t>(store.chains() * store.draws(), 2000);
+  file.dimension("sample", kept);
+  for (const Variable& variable : store.layout().variables) {
+    if (variable.role != Role::shared || variable.name == "mu") continue;
+    std::vector<float> draws;
+    for (std::size_t element = 0; element < variable.size(); ++element) {
+      const std::vector<float> some = spaced_draws(store, variable.name, element, kept);
+      draws.insert(draws.end(), some.begin(), some.end());
+    }
+    file.write(
+        variable.name,
+        variable.dimension.empty() ? DimensionNames{"sample"} : DimensionNames{"group", "sample"},
+        draws);
   }
   file.close();
 }
