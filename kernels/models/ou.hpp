@@ -137,18 +137,12 @@ class OuDensity {
     Filter filter = Filter::starting(rates, patient[ou_patient::first_value]);
     OuLikelihood<V> likelihood;
     const int* rows = view_.first_row + first / Team::width;
-    constexpr int row_size = ou_visit::fields * Team::width;
-    const Real* row = view_.visits.as<Real>() + static_cast<std::size_t>(rows[0]) * row_size +
-                      first % Team::width;
-    const auto field = [&](int index) { return lane::load<V>(row + index * Team::width); };
-    // A row's exponential is started a row early, or the processor would mostly wait for it.
-    OuDecay<V> decay(rates.theta, field(ou_visit::gap));
-    for (int left = rows[1] - rows[0]; left > 1; --left, row += row_size) {
-      const OuDecay<V> next(rates.theta, field(ou_visit::fields + ou_visit::gap));
-      likelihood.add(filter, rates, decay, field(ou_visit::value), V(0) < field(ou_visit::gap));
-      decay = next;
+    for (int row = rows[0]; row < rows[1]; ++row) {
+      const Fields<Team> visit(view_.visits, ou_visit::fields,
+                               row * Team::width + first % Team::width);
+      const V gap = visit[ou_visit::gap];
+      likelihood.add(filter, rates, {rates.theta, gap}, visit[ou_visit::value], V(0) < gap);
     }
-    likelihood.add(filter, rates, decay, field(ou_visit::value), V(0) < field(ou_visit::gap));
     return likelihood;
   }
 

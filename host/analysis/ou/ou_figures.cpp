@@ -165,26 +165,32 @@ Figure ou_check_figure(const OuStudy& study) {
 }
 
 Figure ou_baseline_figure(const OuStudy& study) {
-  const auto panel = [&](std::string title, std::array<std::size_t, 3> scores) {
+  const auto panel = [&](std::string title, const std::array<MeanScore, 3>& errors) {
     Layer layer{.mark = Mark::forest, .colour = Colour::blue};
-    for (std::size_t row = 0; row < scores.size(); ++row) {
-      const MeanScore& mean = study.checks.cohort[scores[row]];
-      add_forest_row(layer, static_cast<double>(row), mean.mean, mean.lower, mean.upper);
+    for (std::size_t row = 0; row < errors.size(); ++row) {
+      add_forest_row(layer, static_cast<double>(row), errors[row].mean, errors[row].lower,
+                     errors[row].upper);
     }
     return Panel{std::move(title),
-                 {.label = with_unit("Mean RMSE of a patient", study.unit), .min = 0},
+                 {.label = with_unit("RMSE", study.unit), .min = 0},
                  category_axis("", {"Model", "Constant", "Carried forward"}),
                  {layer}};
   };
-  return {
-      "baselines",
-      "The model against naive predictions",
-      "Means over patients, with bootstrap intervals. All are scored on the data that were fitted.",
-      {panel("From the first value",
-             {ou_score::rmse, ou_score::rmse_constant, ou_score::rmse_first_value}),
-       panel("One step ahead", {ou_score::one_step_rmse, ou_score::one_step_constant,
-                                ou_score::one_step_last_value})},
-      2};
+  const MeanScores& means = study.checks.cohort;
+  const auto [model, constant, last_value] = study.checks.pooled_rmse;
+  return {"baselines",
+          "The model against naive predictions",
+          "A mean over patients, shown with its bootstrap interval, weighs a short series as much "
+          "as a long one. All are scored on the data that were fitted.",
+          {panel("One step, over all transitions",
+                 {{{.mean = model}, {.mean = constant}, {.mean = last_value}}}),
+           panel("One step, mean over patients",
+                 {means[ou_score::one_step_rmse], means[ou_score::one_step_constant],
+                  means[ou_score::one_step_last_value]}),
+           panel("From the first value, mean over patients",
+                 {means[ou_score::rmse], means[ou_score::rmse_constant],
+                  means[ou_score::rmse_first_value]})},
+          2};
 }
 
 Figure ou_patient_figure(const OuStudy& study, int most_panels) {

@@ -29,6 +29,16 @@ void summarise_ou_group(OuGroup& group, const ComparedDraws& draws, double mass)
   group.quantities[ou_quantity::half_life] = mean_and_hdi(half_life, mass);
 }
 
+/// On the parameter's own scale, a posterior that merely moves up the softplus would seem to widen.
+double ou_contraction(const OuPrior& prior, const std::vector<float>& draws, double unit) {
+  constexpr std::size_t enough_draws = 4096;
+  std::vector<double> coordinates;
+  for (std::size_t i = 0; i < draws.size(); i += draws.size() / enough_draws + 1) {
+    coordinates.push_back(prior.coordinate(draws[i] / unit));
+  }
+  return 1 - variance(coordinates) / (prior.sd * prior.sd);
+}
+
 /// P(left > right) and P(right > left).
 std::array<double, 2> shares_exceeding(const std::vector<float>& left,
                                        const std::vector<float>& right) {
@@ -52,15 +62,13 @@ std::vector<OuGroup> compare_ou_groups(const DrawStore& store, const OuModel& mo
     ++groups[series.group].patients;
     groups[series.group].transitions += series.transitions();
   }
-  const std::array prior_sd{model.theta.standard_deviation(),
-                            model.unit * model.sigma.standard_deviation()};
+
   std::vector<ComparedDraws> draws;
   for (std::size_t g = 0; g < groups.size(); ++g) {
     OuGroup& group = groups[g];
     summarise_ou_group(group, draws.emplace_back(read_compared_draws(store, g)), mass);
-    for (std::size_t k = 0; k < prior_sd.size(); ++k) {
-      group.contraction[k] = 1 - lane::square(group.quantities[k].sd / prior_sd[k]);
-    }
+    group.contraction = {ou_contraction(model.theta, draws[g][ou_quantity::theta], 1),
+                         ou_contraction(model.sigma, draws[g][ou_quantity::sigma], model.unit)};
     for (std::size_t k = 0; k < ou_quantity::compared; ++k) {
       group.exceeds[k].assign(groups.size(), undefined);
       for (std::size_t other = 0; other < g; ++other) {

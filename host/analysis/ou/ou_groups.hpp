@@ -22,7 +22,7 @@ struct OuGroup {
   std::size_t patients = 0;
   std::size_t transitions = 0;
   std::array<PosteriorMean, ou_quantity::count> quantities;
-  /// Of theta and sigma: 1 - posterior variance / prior variance. Near 0, the data said little.
+  /// Of theta and sigma: 1 - posterior variance / prior variance, where the prior is normal.
   std::array<double, 2> contraction{};
   /// P(this group's quantity > that of each group).
   std::array<std::vector<double>, ou_quantity::compared> exceeds;

@@ -34,25 +34,15 @@ double OuPrior::value(double u) const {
   return floor + gain * ou_linked(static_cast<double>(link), u).value;
 }
 
-double OuPrior::draw_coordinate(Random& random) const {
-  if (half_normal == 0) return centre + sd * random.normal();
-  return std::log(std::expm1(half_normal * std::abs(random.normal()) / gain));
+double OuPrior::coordinate(double value) const {
+  const double linked = (value - floor) / gain;
+  if (link == OuLink::identity) return linked;
+  return link == OuLink::exp ? std::log(linked) : linked + std::log(-std::expm1(-linked));
 }
 
-/// The trapezoid rule, which converges geometrically for a smooth function under a normal weight.
-double OuPrior::standard_deviation() const {
-  if (half_normal > 0) return half_normal * std::sqrt(1 - 2 / std::numbers::pi);
-  constexpr double step = 0.1;
-  double first = 0;
-  double second = 0;
-  for (int node = -100; node <= 100; ++node) {
-    const double z = node * step;
-    const double weight = step * std::exp(-z * z / 2 - lane::log_root_two_pi);
-    const double x = value(centre + sd * z) - value(centre);
-    first += weight * x;
-    second += weight * x * x;
-  }
-  return std::sqrt(second - first * first);
+double OuPrior::draw_coordinate(Random& random) const {
+  if (half_normal == 0) return centre + sd * random.normal();
+  return coordinate(half_normal * std::abs(random.normal()));
 }
 
 OuKind ou_kind_named(std::string_view name) {

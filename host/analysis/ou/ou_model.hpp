@@ -28,8 +28,8 @@ struct OuPrior {
 
   bool fixed() const { return sd == 0 && half_normal == 0; }
   double value(double u) const;
+  double coordinate(double value) const;
   double draw_coordinate(Random& random) const;
-  double standard_deviation() const;
 };
 
 /// The priors describe (value - origin) / unit.

@@ -17,7 +17,7 @@ ResultTable ou_group_table(const OuStudy& study) {
       {},
       "Posterior by group",
       "Rates are per year and half-lives in years. Contraction is 1 - posterior variance / prior "
-      "variance: near 0 or below, the estimate is no more precise than the prior."};
+      "variance, before the softplus: near 0, the estimate is no more precise than the prior."};
   for (std::size_t g = 0; g < study.groups.size(); ++g) {
     const OuGroup& group = study.groups[g];
     for (std::size_t k = 0; k < ou_quantity::count; ++k) {
@@ -148,7 +148,8 @@ void add_ou_findings(const OuStudy& study, std::vector<std::string>& findings) {
                   100 * study.settings.mass, 100 * study.checks.cohort[ou_score::coverage].mean));
   const auto [model, constant, last_value] = study.checks.pooled_rmse;
   findings.push_back(fmt::format(
-      "One-step RMSE is {}, against {} for a constant and {} for the last value{}.",
+      "One-step RMSE over all transitions is {}, against {} for a constant and {} for the last "
+      "value{}.",
       readable(model), readable(constant), readable(last_value),
       model > std::min(constant, last_value) ? ": a naive rule predicts better than the model"
                                              : ""));
