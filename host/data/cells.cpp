@@ -62,13 +62,6 @@ bool can_lead_thousands(std::string_view digits) {
   return !digits.empty() && digits.size() <= 3 && digits.front() != '0';
 }
 
-std::optional<double> plain_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool whole_text = error == std::errc() && end == text.data() + text.size();
-  return whole_text && std::isfinite(number) ? std::optional(number) : std::nullopt;
-}
-
 }  // namespace
 
 std::string_view take_digits(std::string_view& text) {
@@ -113,7 +106,7 @@ bool is_one_of(std::string_view text, std::initializer_list<std::string_view> wo
 
 bool is_missing(std::string_view cell) {
   if (cell.empty()) return true;
-  return !is_digit(cell.front()) &&
+  return !is_digit(cell.front()) && !is_digit(cell.back()) &&
          is_one_of(cell, {"NA", ".", "N/A", "n.a.", "#N/A", "<NA>", "NaN", "NaT", "null", "\\N",
                           "-", "--", "\u2013", "\u2014", "?", "missing", "not done"});
 }
@@ -164,9 +157,16 @@ std::optional<bool> parse_flag(std::string_view text) {
   return std::nullopt;
 }
 
+double finite_number(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const bool whole_text = error == std::errc() && end == text.data() + text.size();
+  return whole_text && std::isfinite(number) ? number : NAN;
+}
+
 std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
   if (mark == DecimalMark::point) {
-    if (const auto number = plain_number(text)) return number;
+    if (const double number = finite_number(text); !std::isnan(number)) return number;
   }
   std::string plain = take_minus(text) ? "-" : "";
   const std::string_view leading = take_digits(text);
@@ -181,7 +181,8 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
     plain += take_digits(text);
   }
   if (!text.empty() && lower_letter(text.front()) != 'e') return std::nullopt;
-  return plain_number(plain.append(text));
+  const double number = finite_number(plain.append(text));
+  return std::isnan(number) ? std::nullopt : std::optional(number);
 }
 
 bool has_two_readings(std::string_view text) {

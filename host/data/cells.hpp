@@ -39,6 +39,9 @@ std::string short_list(const std::vector<std::string>& items, std::size_t most =
 
 std::optional<bool> parse_flag(std::string_view text);
 
+/// A number as C writes it; NaN for any other text, infinity included.
+double finite_number(std::string_view text);
+
 /// A finite number whose decimal mark is `mark`, with or without marks between thousands.
 std::optional<double> parse_number(std::string_view text, DecimalMark mark);
 

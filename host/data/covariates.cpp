@@ -76,6 +76,7 @@ class BaselineReader {
     variable.values.reserve(rows_.size());
     if (has_repeated_ids()) patients_.rows(cohort_, column);  // which refuses rows that disagree
     for (const std::size_t row : rows_) {
+      if (!std::isnan(variable.values.emplace_back(table().plain_number(row, column)))) continue;
       const std::string_view cell = table().cell(row, column);
       std::optional<double> value =
           is_missing(cell) ? (cdisc_flag ? 0 : NAN) : table().as_number(cell, row, column);
@@ -86,7 +87,7 @@ class BaselineReader {
             "is not a number, as this covariate's values are; correct it, leave the cell "
             "empty, or name the column in --categories or --exclude");
       }
-      variable.values.push_back(*value);
+      variable.values.back() = *value;
     }
     return variable;
   }
@@ -96,6 +97,7 @@ class BaselineReader {
     std::set<std::string_view> words;
     std::size_t numbers = 0;
     for (const std::size_t row : rows_) {
+      if (2 * numbers >= rows_.size()) return false;
       const std::string_view cell = table().cell(row, column);
       if (is_missing(cell)) continue;
       if (table().as_number(cell, row, column)) {

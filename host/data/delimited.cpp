@@ -141,7 +141,8 @@ Table read_delimited(std::string bytes, Source source, const Settings& settings)
   const std::string whole = to_utf8(std::move(bytes), settings.text("input.encoding"), file);
   std::string_view text = whole;
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
-  const auto lines = static_cast<std::size_t>(std::count(text.begin(), text.end(), '\n'));
+  std::size_t lines = 0;
+  for (std::size_t at = 0; (at = text.find('\n', at) + 1) > 0;) ++lines;
   check_limit(static_cast<double>(lines) - header_search_rows, "rows", "limits.rows", file,
               settings);
 

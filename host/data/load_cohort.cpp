@@ -10,13 +10,15 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
+#include "host/data/large_buffers.hpp"
 #include "host/data/measurements.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
 namespace {
 
-void find_main_columns(Measurements& input) {
+/// False if the table may lack a column of values, and does.
+bool find_main_columns(Measurements& input, ValueColumn need) {
   const Table& table = input.table;
   const auto required = [&](std::string_view key, const Names& usual, std::string_view remedy) {
     const std::string named = input.settings.text(key);
@@ -26,6 +28,7 @@ void find_main_columns(Measurements& input) {
   };
   input.patient_column = required("input.patient", column_names::patient,
                                   "name the column of patient ids with --patient-column");
+  input.note(fmt::format("Patients: the column '{}'.", input.name(input.patient_column)));
   Names times = column_names::time;
   times.insert(times.end(), column_names::date.begin(), column_names::date.end());
   input.time_column =
@@ -35,13 +38,14 @@ void find_main_columns(Measurements& input) {
   const std::string marker = input.settings.text("input.marker");
   Names values = column_names::value;
   if (!marker.empty())
-    values.insert(
-        table.find(column_names::marker) || !table.find({marker}) ? values.end() : values.begin(),
-        marker);
-  if (!table.find(values)) values = {"value"};
+    values.insert(table.find(column_names::marker) ? values.end() : values.begin(), marker);
+  if (input.settings.text("input.value").empty() && !table.find(values)) {
+    if (need == ValueColumn::optional) return false;
+    values = {marker.empty() ? "value" : std::string_view(marker)};
+  }
   input.value_column =
       required("input.value", values, "name the column of results with --value-column");
-  input.note(fmt::format("Patients: the column '{}'.", input.name(input.patient_column)));
+  return true;
 }
 
 /// Numbers ids as they are met, whatever their letter case. It probes one flat array, which on
@@ -62,10 +66,12 @@ class IdNumbers {
 
  private:
   std::uint32_t& slot_of(std::string_view id) {
-    std::size_t slot = std::hash<std::string>()(lower_case(id));
-    for (;; ++slot) {
+    std::uint64_t hash = 0;  // setting bit 5 folds the case of letters
+    for (const char letter : id)
+      hash = (hash + static_cast<unsigned char>(letter | 0x20)) * 0x9E3779B97F4A7C15U;
+    for (std::uint64_t slot = hash >> 32U;; ++slot) {
       std::uint32_t& entry = slots_[slot & (slots_.size() - 1)];
-      if (entry == 0 || same_word(ids_[entry - 1], id)) return entry;
+      if (entry == 0 || ids_[entry - 1] == id || same_word(ids_[entry - 1], id)) return entry;
     }
   }
 
@@ -86,7 +92,7 @@ std::vector<std::size_t> list_patients(Measurements& input) {
   IdNumbers numbers;
   std::vector<std::string>& ids = numbers.ids();
   std::vector<std::size_t> owners;
-  owners.reserve(input.rows.size());
+  reserve_large(owners, input.rows.size());
   for (const std::size_t row : input.rows) {
     const std::string_view id = table.cell(row, input.patient_column);
     if (!owners.empty() && ids[owners.back()] == id) {
@@ -138,14 +144,23 @@ void give_visits_to_patients(Measurements& input, const std::vector<std::size_t>
       patients[owners[index]].visits.push_back(visits[index]);
     }
   }
+  const auto earlier = [](const Visit& left, const Visit& right) {
+    return std::tie(left.time, left.value, left.censored, left.row) <
+           std::tie(right.time, right.value, right.censored, right.row);
+  };
   for (Patient& patient : patients) {
-    std::sort(patient.visits.begin(), patient.visits.end(),
-              [](const Visit& left, const Visit& right) {
-                return std::tie(left.time, left.value, left.censored, left.row) <
-                       std::tie(right.time, right.value, right.censored, right.row);
-              });
+    if (std::is_sorted(patient.visits.begin(), patient.visits.end(), earlier)) continue;
+    std::sort(patient.visits.begin(), patient.visits.end(), earlier);
   }
   std::erase_if(patients, [](const Patient& patient) { return patient.visits.empty(); });
+}
+
+std::vector<Visit> planned_visits(const Measurements& input) {
+  std::vector<Visit> visits;
+  visits.reserve(input.rows.size());
+  for (const std::size_t row : input.rows)
+    visits.push_back({.value = 1, .row = input.table.line(row)});
+  return visits;
 }
 
 void list_lost_patients(Cohort& cohort) {
@@ -178,16 +193,17 @@ void Measurements::leave_out(std::size_t row, std::string reason) {
                              std::string(table.cell(row, patient_column)), std::move(reason)});
 }
 
-Reading read_cohort(const Table& table, const Settings& settings) {
+Reading read_cohort(const Table& table, const Settings& settings, ValueColumn need) {
   Measurements input{table, settings};
   input.cohort.file = table.file();
   input.cohort.sources = {table.source()};
+  reserve_large(input.rows, table.rows());
   input.rows.resize(table.rows());
   std::iota(input.rows.begin(), input.rows.end(), 0);
 
-  find_main_columns(input);
+  const bool has_values = find_main_columns(input, need);
   select_observations(input);
-  std::vector<Visit> visits = read_values(input);
+  std::vector<Visit> visits = has_values ? read_values(input) : planned_visits(input);
   const std::vector<std::size_t> owners = list_patients(input);
   read_times(input, owners, visits);
   give_visits_to_patients(input, owners, visits);
@@ -195,10 +211,11 @@ Reading read_cohort(const Table& table, const Settings& settings) {
   return {std::move(input.cohort), std::move(input.choices)};
 }
 
-Reading load_reading(const std::filesystem::path& file, const Settings& settings) {
+Reading load_reading(const std::filesystem::path& file, const Settings& settings,
+                     ValueColumn need) {
   Table table = read_table(file, settings);
   table.select(settings.texts("input.where"));
-  Reading reading = read_cohort(table, settings);
+  Reading reading = read_cohort(table, settings, need);
   if (reading.cohort.patients.empty()) {
     const LeftOut& first = reading.cohort.left_out.at(0);
     throw InputError(
@@ -211,6 +228,10 @@ Reading load_reading(const std::filesystem::path& file, const Settings& settings
 
 Cohort load_cohort(const std::filesystem::path& file, const Settings& settings) {
   return load_reading(file, settings).cohort;
+}
+
+Cohort load_schedule(const std::filesystem::path& file, const Settings& settings) {
+  return load_reading(file, settings, ValueColumn::optional).cohort;
 }
 
 }  // namespace nadir

@@ -149,9 +149,10 @@ void keep_one_marker(Measurements& input) {
 
 void select_observations(Measurements& input) {
   leave_out_where(input, "a spreadsheet's summary, not a patient", [&](std::size_t row) {
-    return is_one_of(input.table.cell(row, input.patient_column),
-                     {"total", "total:", "totals", "subtotal", "grand total", "sum", "mean",
-                      "average", "median"});
+    const std::string_view id = input.table.cell(row, input.patient_column);
+    return !id.empty() && !is_digit(id.back()) &&
+           is_one_of(id, {"total", "total:", "totals", "subtotal", "grand total", "sum", "mean",
+                          "average", "median"});
   });
   leave_out_nonmem_events(input);
   keep_one_marker(input);

@@ -63,6 +63,12 @@ std::string apply_time_unit(Measurements& input, std::optional<double> named,
     apply_time_unit_column(input, *column, visits);
     return fmt::format("the unit of the column '{}'", input.name(*column));
   }
+  if (!given && !named && !bracketed_ending(input.name(input.time_column)).empty()) {
+    throw InputError(
+        fmt::format("{}, column '{}': that is not a known unit of time; convert the times if need "
+                    "be, and give --time-unit.",
+                    input.table.file(), shortened(input.name(input.time_column))));
+  }
   input.cohort.days_per_time = given.value_or(named.value_or(1));
   for (Visit& visit : visits) visit.time *= input.cohort.days_per_time;
   if (given) return input.settings.text("input.time_unit");
@@ -74,7 +80,9 @@ void read_durations(Measurements& input, std::vector<Visit>& visits) {
   const bool study_days = counts_study_days(input);
   for (std::size_t index = 0; index < visits.size(); ++index) {
     const std::size_t row = input.rows[index];
-    const double time = input.table.number(row, column).value_or(NAN) + 0.0;  // never -0
+    double time = input.table.plain_number(row, column);
+    if (std::isnan(time)) time = input.table.number(row, column).value_or(NAN);
+    time += 0.0;  // never -0
     if (std::abs(time) > longest_time) {
       input.table.refuse(row, column,
                          "is too large for a time since the start of treatment; correct it");
@@ -202,7 +210,9 @@ void find_start_dates_for_labels(Measurements& input, const Owners& owners,
 }  // namespace
 
 std::optional<double> days_in_name(std::string_view column_name) {
-  if (const auto days = days_in(bracketed_ending(column_name))) return days;
+  for (const std::string_view word : split(bracketed_ending(column_name), ' ')) {
+    if (const auto days = days_in(word)) return days;
+  }
   const std::string key = name_key(column_name);
   for (const std::string_view unit :
        {"days", "day", "weeks", "week", "months", "month", "years", "year", "hours"}) {

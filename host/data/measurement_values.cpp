@@ -8,6 +8,7 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
+#include "host/data/large_buffers.hpp"
 #include "host/data/measurements.hpp"
 #include "host/data/units.hpp"
 
@@ -59,8 +60,17 @@ std::string_view take_unit(std::string_view& text) {
   return unit;
 }
 
+/// The unit of "Platelets (10^9/L)", but nothing for "Diameter (investigator)".
+std::string_view unit_ending(std::string_view name) {
+  const std::string_view ending = bracketed_ending(name);
+  const bool is_unit = !ending.empty() &&
+                       (ending.find_first_of("/%") != std::string_view::npos || known_unit(ending));
+  return is_unit ? ending : std::string_view();
+}
+
 struct LabResult {
-  double value = 0;
+  double value = 0;  ///< NaN if the row has none
+
   bool censored = false;
   std::string_view unit;  ///< empty if the row states none
 };
@@ -93,8 +103,7 @@ class ResultReader {
     if (own) units.insert(units.end(), column_names::unit.begin(), column_names::unit.end());
     unit_ = input.column("input.unit_column", units);
     if (key == "aval" && !unit_) parameter_ = table_.find({"PARAM"});
-    header_unit_ = bracketed_ending(input.name(value_));
-    if (!known_unit(header_unit_)) header_unit_ = {};
+    header_unit_ = unit_ending(input.name(value_));
 
     if (censored_)
       input.note(
@@ -102,13 +111,15 @@ class ResultReader {
     if (limit_) input.note(fmt::format("Detection limits: the column '{}'.", input.name(*limit_)));
   }
 
-  std::optional<LabResult> read(std::size_t row) const {
+  LabResult read(std::size_t row) const {
     const std::size_t column = result_column(row);
     std::string_view text = table_.cell(row, column);
     LabResult result{.censored = is_flagged(row)};
     bool limit_written = false;
-    if (is_missing(text)) {
-      if (!result.censored) return std::nullopt;
+    if (const double plain = table_.plain_number(row, column); !std::isnan(plain)) {
+      result.value = plain + 0.0;  // never -0
+    } else if (is_missing(text)) {
+      if (!result.censored) result.value = NAN;
     } else if (says_undetected(text)) {
       result.censored = true;
     } else {
@@ -144,6 +155,7 @@ class ResultReader {
   bool is_flagged(std::size_t row) const {
     if (!censored_) return false;
     const std::string_view text = table_.cell(row, *censored_);
+    if (text == "0" || text == "1") return text == "1";
     if (text == "-1") refuse_upper_limit(row, *censored_);
     return text == "<" || says_undetected(text) || table_.flag(row, *censored_).value_or(false);
   }
@@ -163,11 +175,7 @@ class ResultReader {
 
   std::string_view stated_unit(std::size_t row) const {
     if (unit_ && !is_missing(table_.cell(row, *unit_))) return table_.cell(row, *unit_);
-    if (parameter_) {
-      const std::string_view unit = bracketed_ending(table_.cell(row, *parameter_));
-      if (!unit.empty() && known_unit(unit)) return unit;
-    }
-    return header_unit_;
+    return parameter_ ? unit_ending(table_.cell(row, *parameter_)) : header_unit_;
   }
 
   const Table& table_;
@@ -177,7 +185,7 @@ class ResultReader {
   std::string_view header_unit_;
 };
 
-/// The visits that are in each spelling of a unit; "" holds those with none. A zero needs no unit.
+/// The visits that are in each spelling of a unit; "" holds the first with none. A zero needs none.
 using VisitsByUnit = std::map<std::string_view, std::vector<std::size_t>>;
 
 void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit, std::size_t unit_column,
@@ -228,18 +236,22 @@ std::vector<Visit> read_values(Measurements& input) {
   input.note(fmt::format("Values: the column '{}'.", input.name(input.value_column)));
   const ResultReader reader(input);
   std::vector<Visit> visits;
-  visits.reserve(input.rows.size());
+  reserve_large(visits, input.rows.size());
   VisitsByUnit by_unit;
+  bool seen_without_unit = false;
   for (const std::size_t row : input.rows) {
-    const auto result = reader.read(row);
-    if (!result) {
+    const LabResult result = reader.read(row);
+    if (std::isnan(result.value)) {
       input.leave_out(row, std::string(no_value_reason));
       continue;
     }
-    if (result->value != 0) by_unit[result->unit].push_back(visits.size());
+    if (result.value != 0 && !(result.unit.empty() && seen_without_unit)) {
+      by_unit[result.unit].push_back(visits.size());
+      seen_without_unit = seen_without_unit || result.unit.empty();
+    }
     input.rows[visits.size()] = row;
     visits.push_back(
-        {.value = result->value, .censored = result->censored, .row = input.table.line(row)});
+        {.value = result.value, .censored = result.censored, .row = input.table.line(row)});
   }
   input.rows.resize(visits.size());
   convert_to_one_unit(input, by_unit, reader.unit_column(), visits);

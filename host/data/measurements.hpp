@@ -38,10 +38,14 @@ struct Reading {
   std::vector<Settings::Change> choices;
 };
 
-Reading load_reading(const std::filesystem::path& file, const Settings& settings);
+enum class ValueColumn { required, optional };
+
+Reading load_reading(const std::filesystem::path& file, const Settings& settings,
+                     ValueColumn need = ValueColumn::required);
 
 /// As load_reading, for a table that is already read and selected. There may be no patients.
-Reading read_cohort(const Table& table, const Settings& settings);
+Reading read_cohort(const Table& table, const Settings& settings,
+                    ValueColumn need = ValueColumn::required);
 
 /// Keeps the observations of one marker: no doses, other markers, or rows not meant for analysis.
 void select_observations(Measurements& input);

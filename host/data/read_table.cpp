@@ -13,6 +13,7 @@
 #include "host/core/errors.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/formats.hpp"
+#include "host/data/large_buffers.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
@@ -34,7 +35,7 @@ std::string file_bytes(const std::string& file, const Settings& settings) {
   std::error_code not_regular;
   if (const auto size = std::filesystem::file_size(file, not_regular); !not_regular) {
     check_size(size);
-    bytes.reserve(size);
+    reserve_large(bytes, size);
   }
   std::array<char, 1U << 16U> block{};
   while (const std::size_t count = std::fread(block.data(), 1, block.size(), stream.get())) {
@@ -42,6 +43,14 @@ std::string file_bytes(const std::string& file, const Settings& settings) {
   }
   if (std::ferror(stream.get()) != 0) refuse_unreadable(file);
   return bytes;
+}
+
+bool is_plain_ascii(std::string_view bytes) {
+  signed char least = 1;
+#pragma omp simd reduction(min : least)
+  for (std::size_t at = 0; at < bytes.size(); ++at)
+    least = std::min(least, static_cast<signed char>(bytes[at]));
+  return least > 0;
 }
 
 /// A no-break space looks like any other, so it must not set two ids or categories apart.
@@ -62,6 +71,11 @@ Table read_by_format(std::string& bytes, Source source, const Settings& settings
   constexpr std::size_t sas_magic_start = 12;
   if (bytes.starts_with("PK\x03\x04")) return read_workbook(source, settings, sheet_key);
   if (bytes.starts_with("HEADER RECORD*******LIB")) {
+    constexpr std::string_view member = "HEADER RECORD*******MEMB";
+    if (bytes.find(member) != bytes.rfind(member)) {
+      throw InputError(source.file +
+                       " holds several data sets; export the one that you need alone.");
+    }
     return read_sas(SasFormat::transport, std::move(source), settings);
   }
   if (bytes.size() > sas_magic_start &&
@@ -80,8 +94,7 @@ Table read_by_format(std::string& bytes, Source source, const Settings& settings
 }  // namespace
 
 std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& file) {
-  const auto is_plain = [](char byte) { return static_cast<signed char>(byte) > 0; };
-  if (encoding.empty() && std::all_of(bytes.begin(), bytes.end(), is_plain)) return bytes;
+  if (encoding.empty() && is_plain_ascii(bytes)) return bytes;
 
   const std::string name = encoding.empty() ? "UTF-8" : encoding;
   iconv_t converter = iconv_open("UTF-8", name.c_str());

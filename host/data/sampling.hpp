@@ -15,7 +15,6 @@ struct PatientSampling {
   std::size_t rows = 0;
   std::size_t times = 0;
   double follow_up = 0;     ///< from the first time to the last
-  double median_gap = 0;    ///< needs two times
   double irregularity = 0;  ///< the gaps' SD over their mean; needs three times
 };
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
@@ -60,7 +62,23 @@ std::optional<double> Table::as_number(std::string_view text, std::size_t row,
   return number ? number : parse_number(text, comma ? DecimalMark::point : DecimalMark::comma);
 }
 
+double Table::plain_number(std::size_t row, std::size_t column) const {
+  std::string_view text = cell(row, column);
+  std::array<char, 32> with_point;
+  if (decimal_marks_[column] != DecimalMark::point) {
+    if (decimal_marks_[column] == DecimalMark::unknown || text.size() > with_point.size())
+      return NAN;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+      if (text[at] == '.') return NAN;
+      with_point[at] = text[at] == ',' ? '.' : text[at];
+    }
+    text = {with_point.data(), text.size()};
+  }
+  return finite_number(text);
+}
+
 std::optional<double> Table::number(std::size_t row, std::size_t column) const {
+  if (const double plain = plain_number(row, column); !std::isnan(plain)) return plain;
   const std::string_view text = cell(row, column);
   if (is_missing(text)) return std::nullopt;
   const auto value = as_number(text, row, column);

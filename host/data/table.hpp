@@ -45,6 +45,8 @@ class Table {
 
   /// Empty for a missing value ("", "NA", "."). Throws InputError for any other text.
   std::optional<double> number(std::size_t row, std::size_t column) const;
+  /// The quick way for the usual cell: its number if it is written plainly, and otherwise NaN.
+  double plain_number(std::size_t row, std::size_t column) const;
   /// `text`, which is part or all of that cell, as a finite number; empty if it is not one.
   std::optional<double> as_number(std::string_view text, std::size_t row, std::size_t column) const;
   /// 1, true, yes or y, and their opposites. Empty for a missing value.

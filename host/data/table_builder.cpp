@@ -8,6 +8,7 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
+#include "host/data/large_buffers.hpp"
 #include "host/output/csv_writer.hpp"
 
 namespace nadir {
@@ -20,13 +21,15 @@ struct MarkEvidence {
   bool doubtful_comma = false;  // as in 1,234
 
   void add(std::string_view cell) {
+    const auto is_news = [&](char letter) {
+      return (letter == '.' && !point) || (letter == ',' && !comma);
+    };
+    if (std::none_of(cell.begin(), cell.end(), is_news)) return;
     if (cell.starts_with('<')) cell = trimmed(cell.substr(1));
     if (cell.ends_with('%')) cell = trimmed(cell.substr(0, cell.size() - 1));
-    const bool has_point = cell.find('.') != std::string_view::npos;
-    const bool has_comma = cell.find(',') != std::string_view::npos;
-    if (!(has_point && !point) && !(has_comma && !comma)) return;
+
     if (has_two_readings(cell)) {
-      doubtful_comma = doubtful_comma || has_comma;
+      doubtful_comma = doubtful_comma || cell.find(',') != std::string_view::npos;
     } else {
       point = point || parse_number(cell, DecimalMark::point);
       comma = comma || parse_number(cell, DecimalMark::comma);
@@ -40,6 +43,9 @@ struct MarkEvidence {
     return point ? DecimalMark::point : DecimalMark::comma;
   }
 };
+
+/// Whether a cell that starts or ends so has no space or quote to lose there.
+bool is_bare_end(char letter) { return static_cast<signed char>(letter) > '\''; }
 
 /// Exporters write ="007" to keep the zeros, and '=1+1 to keep text from running as a formula.
 std::string_view without_text_formula(std::string_view cell) {
@@ -94,9 +100,9 @@ TableBuilder::TableBuilder(Source source, Layout layout, const Settings& setting
 }
 
 void TableBuilder::reserve(std::size_t bytes, std::size_t rows) {
-  table_.text_.reserve(bytes);
-  table_.rows_.reserve(rows);
-  table_.starts_.reserve(bytes / 4);
+  reserve_large(table_.text_, bytes);
+  reserve_large(table_.rows_, rows);
+  reserve_large(table_.starts_, bytes / 2);
 }
 
 void TableBuilder::set_header(TextRow names) {
@@ -111,7 +117,9 @@ void TableBuilder::set_header(TextRow names) {
 }
 
 void TableBuilder::add_cell(std::string_view text) {
-  text = without_text_formula(trimmed(text));
+  if (!text.empty() && !(is_bare_end(text.front()) && is_bare_end(text.back()))) {
+    text = without_text_formula(trimmed(text));
+  }
   if (width_ == 0) {
     if (current_row_.size() <= most_columns_) current_row_.emplace_back(text);
   } else if (++cells_in_row_ <= width_) {
@@ -147,7 +155,7 @@ void TableBuilder::choose_header() {
 }
 
 bool TableBuilder::repeats_header() const {
-  for (std::size_t column = 0; column < width_; ++column) {
+  for (std::size_t column = width_; column-- > 0;) {
     if (table_.cell(table_.rows() - 1, column) != table_.columns_[column]) return false;
   }
   return true;

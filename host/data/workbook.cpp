@@ -12,6 +12,7 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/formats.hpp"
+#include "host/data/large_buffers.hpp"
 #include "host/data/table_builder.hpp"
 #include "host/data/units.hpp"
 
@@ -76,7 +77,7 @@ class WorkbookArchive {
     check_limit(unpacked_mb_, "MB when unpacked", "limits.workbook_mb", file_, settings_);
     if (unzOpenCurrentFile(zip_.get()) != UNZ_OK) refuse();
     std::string bytes;
-    bytes.reserve(entry.uncompressed_size);
+    reserve_large(bytes, entry.uncompressed_size);
     std::array<char, 1U << 16U> block{};
     int count = 0;
     while ((count = unzReadCurrentFile(zip_.get(), block.data(), block.size())) > 0) {

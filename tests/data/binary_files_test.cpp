@@ -38,6 +38,11 @@ TEST(Workbooks, ThatAreDamagedOrUnpackTooLargeAreRefused) {
               HasSubstr("MB when unpacked"));
 }
 
+TEST(SasFiles, WithTwoDataSetsAreRefused) {
+  const std::string bytes = sample_sas_file(readstat_begin_writing_xport);
+  EXPECT_THAT(reading_of(bytes + bytes.substr(240)), HasSubstr("several data sets"));
+}
+
 TEST(SasFiles, CountDatesFrom1960) {
   for (auto* begin : {readstat_begin_writing_xport, readstat_begin_writing_sas7bdat}) {
     const std::string bytes = sample_sas_file(begin);

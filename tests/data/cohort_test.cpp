@@ -65,6 +65,13 @@ TEST(Cohorts, ListEveryRowAndPatientLeftOut) {
   EXPECT_EQ(listed, "3 A no time; 4 B no value; 5 B no value; 0 B no usable row; ");
 }
 
+TEST(Schedules, NeedNoValues) {
+  const Scratch scratch;
+  const auto file = scratch.write("plan.csv", "patient,week\nA,4\nA,0\n");
+  EXPECT_EQ(cohort_text(load_schedule(file, Settings())), "A 0:1 28:1");
+  EXPECT_THAT(refusal_of([&] { load_cohort(file, Settings()); }), HasSubstr("--value-column"));
+}
+
 TEST(Results, BelowALimitTakeTheBestStatedLimit) {
   const std::string text =
       "patient,time,value,censored,LLOQ\nA,1,<0.1,,0.3\nA,2,BLQ,,0.2\nA,3,nd,,\nA,4,0.5,TRUE,\nA,5,"
@@ -88,6 +95,8 @@ TEST(Units, AreConvertedOnRequestAndNeverGuessed) {
   EXPECT_EQ(
       reading_of("patient,Time (weeks),Value [cm]\nA,2,1.1\nA,3,7 mm\n", {{"input.unit", "mm"}}),
       "A 14:11 21:7");
+  EXPECT_THAT(reading_of("patient,time,value (mg%)\nA,0,1\n", {{"input.unit", "g/dL"}}),
+              HasSubstr("cannot be converted"));
   EXPECT_EQ(unit_factor("ng/mL", "ug/L"), 1);
   EXPECT_EQ(unit_factor("mM", "\u00b5mol/L"), 1000);
   EXPECT_FALSE(unit_factor("mM", "mm"));
@@ -98,6 +107,9 @@ TEST(Units, AreConvertedOnRequestAndNeverGuessed) {
 
 TEST(Times, TakeTheirUnitFromTheFileOrTheSetting) {
   EXPECT_EQ(reading_of("patient,t,value\nA,2,1\n", {{"input.time_unit", "years"}}), "A 730.5:1");
+  EXPECT_EQ(reading_of("patient,Time (in weeks),value\nA,2,1\n"), "A 14:1");
+  EXPECT_THAT(reading_of("patient,Time (cycles),value\nA,2,1\n"),
+              HasSubstr("not a known unit of time"));
   EXPECT_EQ(reading_of("patient,month,value\nA,2,1\n"), "A 60.875:1");
   EXPECT_THAT(reading_of("patient,week,value\nA,2,1\n", {{"input.time_unit", "days"}}),
               HasSubstr("another unit"));
