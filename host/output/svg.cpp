@@ -1,6 +1,7 @@
 #include "host/output/svg.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "host/output/markup.hpp"
 #include "host/output/result_table.hpp"
@@ -75,8 +76,10 @@ double plot_height(const Panel& panel, double cell_width) {
   if (panel.y.scale != AxisScale::category)
     return std::clamp(std::round(0.54 * cell_width), 130.0, 320.0);
   const auto rows = static_cast<double>(panel.y.categories.size());
+  std::set<std::string_view> sharing_a_row;
+  for (const Layer* layer : layers_with(panel, Mark::forest)) sharing_a_row.insert(layer->label);
   const double row = layers_with(panel, Mark::heat).empty()
-                         ? 13 + 6 * static_cast<double>(layers_with(panel, Mark::forest).size())
+                         ? 13 + 7 * static_cast<double>(sharing_a_row.size())
                          : 30;
   return std::clamp(std::min(rows * row, std::max(600.0, rows * 14)), 90.0, 1400.0);
 }

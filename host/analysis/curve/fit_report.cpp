@@ -201,6 +201,7 @@ void CurveFitReport::add_patients(Report& report, const CurveModel& model,
                                             spaced_effects(draws, model.curve, shown_[i], draws_),
                                             view));
     }
+    if (figure.panels.size() > 4) figure.columns = 3;
     (number == 1 ? report.sections : report.pages)
         .push_back({number == 1 ? "Patients" : "Further patients", {std::move(figure)}});
   }

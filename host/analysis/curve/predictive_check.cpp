@@ -82,62 +82,91 @@ class PopulationDraws {
 /// What is compared in each bin: three percentiles, and the share at or under the limit.
 using BinStatistics = std::array<double, 4>;
 
+struct CheckedSeries {
+  std::size_t member = 0;
+  std::vector<double> days;
+  std::vector<double> values;
+  bool progressed = false;
+  std::vector<double> planned;  ///< the days on which this patient's simulated copies are seen
+};
+
+auto recorded_values(const CheckedSeries& series) {
+  return [&series](std::size_t visit) { return series.values[visit]; };
+}
+
 class PredictiveCheck {
+  using Series = CheckedSeries;
+
  public:
-  PredictiveCheck(const Cohort& cohort, const ProgressionRule& rule)
-      : cohort_(cohort), rule_(rule) {
+  PredictiveCheck(const Cohort& cohort, const ProgressionRule& rule, Random& random) : rule_(rule) {
     const std::size_t count = std::min(cohort.patients.size(), most_checked_patients);
     std::vector<double> limits;
     for (std::size_t i = 0; i < count; ++i) {
-      members_.push_back(i * cohort.patients.size() / count);
-      for (const Visit& visit : cohort.patients[members_.back()].visits) {
+      Series& series = series_.emplace_back(Series{i * cohort.patients.size() / count});
+      for (const Visit& visit : cohort.patients[series.member].visits) {
+        series.days.push_back(visit.time);
+        series.values.push_back(visit.censored ? -HUGE_VAL : visit.value);
         if (visit.censored) limits.push_back(visit.value);
       }
     }
     if (!limits.empty()) limit_ = median(limits);
-    choose_bins();
+    std::vector<double> times;
+    for (Series& series : series_) {
+      series.progressed = follow(series.days, recorded_values(series),
+                                 [&](double day, double /*value*/) { times.push_back(day); });
+    }
+    choose_bins(std::move(times));
+    plan_visits(random);
   }
 
-  std::size_t patients() const { return members_.size(); }
+  std::size_t patients() const { return series_.size(); }
   bool censored() const { return std::isfinite(limit_); }
   const std::vector<double>& days() const { return days_; }
 
-  std::vector<BinStatistics> observed() const {
-    return binned(
-        [&](std::size_t /*member*/) { return [&](const Visit& visit) { return reading(visit); }; });
-  }
+  std::vector<BinStatistics> observed() const { return binned(&Series::days, recorded_values); }
 
   std::vector<BinStatistics> simulated(const PopulationDraws& population, CurveKind curve,
                                        std::size_t draw, auto&& normal) const {
-    return binned([&](std::size_t member) {
-      return [&, effects = population.new_effects(draw, member, normal)](const Visit& visit) {
-        return population.measured(draw, curve_value(curve, effects, visit.time), normal());
+    return binned(&Series::planned, [&](const Series& series) {
+      return [&, effects = population.new_effects(draw, series.member, normal)](std::size_t visit) {
+        return population.measured(draw, curve_value(curve, effects, series.planned[visit]),
+                                   normal());
       };
     });
   }
 
  private:
-  double reading(const Visit& visit) const { return visit.censored ? limit_ : visit.value; }
-
-  /// Calls keep(day, value) for a patient's values up to confirmed progression.
-  void follow(std::size_t member, const auto& value_at, const auto& keep) const {
+  /// Calls keep(day, value) up to confirmed progression, and says whether there was one.
+  bool follow(const std::vector<double>& days, const auto& value_at, const auto& keep) const {
     Course<double> course{HUGE_VAL, 0, 0};
-    for (const Visit& visit : cohort_.patients[member].visits) {
+    for (std::size_t visit = 0; visit < days.size(); ++visit) {
       const double value = std::max(value_at(visit), limit_);
-      keep(visit.time, value);
-      course.assess(rule_, visit.time, value <= limit_ ? censored_as(rule_, limit_) : value);
-      if (course.confirmed(rule_)) return;
+      keep(days[visit], value);
+      course.assess(rule_, days[visit], value <= limit_ ? censored_as(rule_, limit_) : value);
+      if (course.confirmed(rule_)) return true;
+    }
+    return false;
+  }
+
+  /// A patient who progressed goes on with the later visits of one who was followed for longer, as
+  /// in Efron's redistribution to the right. Otherwise simulated patients would drop out twice
+  /// over.
+  void plan_visits(Random& random) {
+    std::stable_sort(series_.begin(), series_.end(),
+                     [](auto& a, auto& b) { return a.days.back() > b.days.back(); });
+    for (std::size_t i = 0; i < series_.size(); ++i) {
+      Series& series = series_[i];
+      series.planned = series.days;
+      if (!series.progressed || i == 0) continue;
+      const std::vector<double>& longer = series_[random.index(i)].planned;
+      series.planned.insert(series.planned.end(),
+                            std::upper_bound(longer.begin(), longer.end(), series.days.back()),
+                            longer.end());
     }
   }
 
   /// Bins hold about equal numbers of values, and never split a day.
-  void choose_bins() {
-    std::vector<double> times;
-    for (const std::size_t member : members_) {
-      follow(
-          member, [&](const Visit& visit) { return reading(visit); },
-          [&](double day, double /*value*/) { times.push_back(day); });
-    }
+  void choose_bins(std::vector<double> times) {
     std::sort(times.begin(), times.end());
     const auto size =
         static_cast<std::ptrdiff_t>(std::max(least_values_per_bin, times.size() / most_time_bins));
@@ -153,11 +182,12 @@ class PredictiveCheck {
     }
   }
 
-  std::vector<BinStatistics> binned(const auto& series_of) const {
+  std::vector<BinStatistics> binned(std::vector<double> Series::* days,
+                                    const auto& values_of) const {
     std::vector<std::vector<double>> bins(ends_.size());
-    for (const std::size_t member : members_) {
+    for (const Series& series : series_) {
       std::size_t bin = 0;
-      follow(member, series_of(member), [&](double day, double value) {
+      follow(series.*days, values_of(series), [&](double day, double value) {
         while (bin < ends_.size() && day > ends_[bin]) ++bin;
         if (bin < ends_.size()) bins[bin].push_back(value);
       });
@@ -172,10 +202,9 @@ class PredictiveCheck {
     return statistics;
   }
 
-  const Cohort& cohort_;
   ProgressionRule rule_;
-  std::vector<std::size_t> members_;
-  double limit_ = -HUGE_VAL;
+  std::vector<Series> series_;
+  double limit_ = -HUGE_VAL;  // values under it, observed or simulated, count as equal to it
   std::vector<double> ends_;
   std::vector<double> days_;
 };
@@ -235,10 +264,10 @@ Figure visual_predictive_check(const Cohort& cohort, const CurveFit& fit, const 
                                std::uint64_t seed) {
   const ProgressionRule stop = rule.value_or(
       ProgressionRule{.rise = significant(fit.model.scale / 10), .ratio = 1.2, .high_values = 1});
-  const PredictiveCheck check(cohort, stop);
+  Random random(seed, {check_stream});
+  const PredictiveCheck check(cohort, stop, random);
   const PopulationDraws population(fit, draws, simulations);
 
-  Random random(seed, {check_stream});
   std::vector<double> pool(noise_pool);
   for (double& z : pool) z = random.normal();
   std::uint64_t bits = 0;
