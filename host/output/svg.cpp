@@ -115,7 +115,9 @@ class PanelFrame {
     // The numbers under an axis belong under its ticks.
     if (counts_.empty() || panel_->x.scale != AxisScale::linear) return;
     x_ticks_.clear();
-    for (const double x : counts_.front()->x) x_ticks_.push_back({x, fmt::format("{:g}", x)});
+    for (const double x : counts_.front()->x) {
+      if (std::isfinite(x)) x_ticks_.push_back({x, fmt::format("{:g}", x)});
+    }
   }
 
   double height() const {
@@ -182,6 +184,7 @@ class PanelFrame {
       y += text_line;
       put_text(svg, 4 - left_, y, row->label, fmt::format(R"( fill="{}")", palette.colour(*row)));
       for (std::size_t i = 0; i < std::min(row->x.size(), row->y.size()); ++i) {
+        if (std::isnan(row->x[i])) continue;
         put_text(svg, area_.x.position(row->x[i], area_.width), y, readable(row->y[i]),
                  text_centred);
       }

@@ -60,7 +60,9 @@ def test_cox_and_log_rank_match_lifelines_with_ties(study):
         theirs = CoxPHFitter().fit(frame, "time", "event", fit_options=options).summary.iloc[0]
         np.testing.assert_allclose(
             [row.coefficient, row.se, row.lower, row.upper, row.p_value],
-            theirs[["coef", "se(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]].astype(float),
+            theirs[["coef", "se(coef)", "exp(coef) lower 95%", "exp(coef) upper 95%", "p"]].astype(
+                float
+            ),
             rtol=1e-5,
         )
         if row.term == "above-median":
@@ -92,13 +94,14 @@ def test_covariate_tests_match_scipy(study):
     tests = study["tests"]
     assert len(tests) >= 6
     for row in tests.itertuples():
-        values = both[row.effect] if study["published"] else TRANSFORMS[row.effect](both[row.effect])
-        column = both[row.covariate]
-        reference, level = sorted(column.dropna().unique())
-        if not isinstance(level, str) or row.level == level:
-            first, second = values[column == level], values[column == reference]
-        else:
-            first, second = values[column == reference], values[column == level]
+        values = (
+            both[row.effect] if study["published"] else TRANSFORMS[row.effect](both[row.effect])
+        )
+        column = both[row.covariate].map(lambda cell: {"No": 0, "Yes": 1}.get(cell, cell))
+        first, second = (
+            values[column == (level if isinstance(column[0], str) else float(level))]
+            for level in (row.level, row.reference)
+        )
         theirs = stats.ttest_ind(first, second, equal_var=study["published"])
         np.testing.assert_allclose(
             [row.t, row.df, row.p_value, row.lower, row.upper],
@@ -119,11 +122,17 @@ def test_values_after_the_landmark_change_nothing(tmp_path):
 
 @pytest.mark.parametrize(
     ("ends", "reason"),
-    [([(50, 1)] * 3, "no patient"), ([(300, 0)] * 3, "no events"), ([(200, 1), (300, 0), (100, 1)], "separation")],
+    [
+        ([(50, 1)] * 3, "no patient"),
+        ([(300, 0)] * 3, "no events"),
+        ([(200, 1), (300, 0), (100, 1)], "separation"),
+    ],
 )
 def test_a_cohort_of_three_gives_missing_values_and_a_reason(tmp_path, ends, reason):
     visits = [(p, 28 * k, 2 * p * 0.6**k + 0.1 * k * p) for p in (1, 2, 3) for k in range(5)]
-    pd.DataFrame(visits, columns=["patient", "time", "value"]).to_csv(tmp_path / "m.csv", index=False)
+    pd.DataFrame(visits, columns=["patient", "time", "value"]).to_csv(
+        tmp_path / "m.csv", index=False
+    )
     patients = pd.DataFrame(ends, columns=["os_time", "os_event"]).assign(patient=[1, 2, 3])
     patients.to_csv(tmp_path / "p.csv", index=False)
     cox = survival(tmp_path / "m.csv", tmp_path / "p.csv", tmp_path / "out")["cox"]
