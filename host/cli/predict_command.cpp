@@ -2,6 +2,7 @@
 #include "host/analysis/relapse/prediction.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
+#include "host/cli/predict_forecaster.hpp"
 #include "host/cli/relapse_flags.hpp"
 #include "host/data/load_cohort.hpp"
 
@@ -17,7 +18,34 @@ std::filesystem::path model_file_in(const std::filesystem::path& fit) {
                    "stein-fojo` or `nadir forecast` wrote.");
 }
 
+Flags curve_prediction_flags() {
+  Flags flags{{"--landmark", "predict.landmark", "CYCLES",
+               "Forecast from here, and not from each patient's last visit"},
+              {"--risk-limit", "predict.risk_limit", "P", "The risk allowed before the next visit"},
+              {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"},
+              {"--device", "sampler.device", "NAME", "auto, cpu or cuda"},
+              {"--warmup", "sampler.warmup", "N", "Warm-up iterations of each of 16 chains"},
+              {"--draws", "sampler.draws", "N", "Draws of each chain; auto runs until converged"}};
+  for (const Flags& more : {rule_flags(), horizon_flags()}) {
+    flags.insert(flags.end(), more.begin(), more.end());
+  }
+  return flags;
+}
+
+void refuse_given(const Flags& flags, const Settings& settings, const std::string& command) {
+  for (const Flag& flag : flags) {
+    if (!settings.given(flag.key) || flag.key == "sampler.device") continue;
+    settings.refuse(flag.key,
+                    "it applies only to a result of `nadir " + command + "`, so leave it out");
+  }
+}
+
 ExitStatus predict_patients(const Invocation& invocation) {
+  if (holds_forecaster(invocation.arguments[0])) {
+    refuse_given(curve_prediction_flags(), invocation.settings, "fit");
+    return predict_with_forecaster(invocation);
+  }
+  refuse_given(forecaster_flags(), invocation.settings, "forecast");
   Invocation with_file = invocation;
   with_file.arguments[0] = model_file_in(invocation.arguments[0]).string();
   Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
@@ -31,22 +59,14 @@ ExitStatus predict_patients(const Invocation& invocation) {
 const Registration predict_registration(
     {.name = "predict",
      .arguments = {"FIT_DIR", "DATA"},
-     .summary = "Forecast new patients from a saved fit",
+     .summary = "Forecast new patients from a saved fit or forecaster",
      .example = "nadir predict fit new_patient.csv --unit g/dL --out forecast",
-     .flags =
-         {{{"--landmark", "predict.landmark", "CYCLES",
-            "Forecast from here, and not from each patient's last visit"},
-           {"--risk-limit", "predict.risk_limit", "P", "The risk allowed before the next visit"},
-           {"--pages", "predict.pages", "N", "The most patients that get a printable page"},
-           {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"},
-           {"--device", "sampler.device", "NAME", "auto, cpu or cuda"},
-           {"--warmup", "sampler.warmup", "N", "Warm-up iterations of each of 16 chains"},
-           {"--draws", "sampler.draws", "N", "Draws of each chain; auto runs until converged"}},
-          rule_flags(),
-          horizon_flags(),
-          input_flags(),
-          patient_flags(),
-          output_flags()},
+     .flags = {{{"--pages", "predict.pages", "N", "The most patients that get a printable page"}},
+               curve_prediction_flags(),
+               forecaster_flags(),
+               input_flags(),
+               patient_flags(),
+               output_flags()},
      .run = predict_patients});
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 namespace nadir {
 
+/// The file forecaster.json will do in place of its folder.
 bool holds_forecaster(const std::filesystem::path& folder);
 
 /// The invocation's arguments are that folder and the new patients' measurements.

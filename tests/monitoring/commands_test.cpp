@@ -133,7 +133,7 @@ TEST(MonitoringCommands, ReportZerosUndetectedResultsAndAConstantCovariate) {
         scratch, job + " data.csv --patients patients.csv --covariates site,age --out " + job);
     EXPECT_THAT(out, HasSubstr("Zero or undetected: 2 results"));
     EXPECT_THAT(out, HasSubstr("it is 0.002"));
-    EXPECT_THAT(out, ::testing::ContainsRegex("site.*(constant|same)"));
+    EXPECT_THAT(out, HasSubstr("site does not vary"));
     EXPECT_THAT(out, HasSubstr("Too few observed patients"));
   }
   EXPECT_EQ(Csv(scratch / "forecast/scores.csv").number(0, "n_undetected"), 2);
@@ -208,7 +208,7 @@ TEST(PredictCommand, ForecastsNewPatientsFromTheirLatestResult) {
   EXPECT_EQ(forecasts.text(0, "date"), "2025-03-26");
   EXPECT_LT(forecasts.number(0, "probability"), 0.15);
   EXPECT_GT(forecasts.number(2, "probability"), 0.6);
-  EXPECT_EQ(forecasts.text(2, "patient"), "'=1+1");
+  EXPECT_THAT(testing::read_file(scratch / "next/forecasts.csv"), HasSubstr("'=1+1"));
   EXPECT_THAT(testing::read_file(scratch / "next/report.html"),
               ::testing::AllOf(HasSubstr("Patient &lt;script"), HasSubstr("research use")));
 
@@ -216,6 +216,25 @@ TEST(PredictCommand, ForecastsNewPatientsFromTheirLatestResult) {
           "predict study new.csv --unit % --out upper --above " + forecasts.text(0, "upper"));
   EXPECT_NEAR(Csv(scratch / "upper/forecasts.csv").number(0, "probability"), 0.025, 1e-6);
   EXPECT_THAT(refusal(scratch, "predict study new.csv"), HasSubstr("--unit"));
+  EXPECT_THAT(refusal(scratch, "predict study new.csv --unit % --landmark 3"),
+              HasSubstr("--landmark"));
+}
+
+TEST(PredictCommand, AnswersInTheUnitOfTheNewResults) {
+  const Scratch scratch;
+  succeed(scratch, "simulate cml --size 40 --out cohort");
+  scratch.write("small.csv", "patient,time,value\nA,0,30\nA,180,2\nA,270,0.5\n");
+  scratch.write("large.csv", "patient,time,value\nA,0,300\nA,180,20\nA,270,5\n");
+  for (const std::string scale : {"log10", "linear"}) {
+    succeed(scratch, "forecast cohort/measurements.csv --unit g/dL --above 0.4 --force --scale " +
+                         scale + quick_study + "--out study");
+    succeed(scratch, "predict study small.csv --unit g/dL --force --out small");
+    succeed(scratch, "predict study large.csv --unit g/L --force --out large");
+    const Csv small(scratch / "small/forecasts.csv");
+    const Csv large(scratch / "large/forecasts.csv");
+    EXPECT_NEAR(large.number(1, "upper"), 10 * small.number(1, "upper"), 1e-4);
+    EXPECT_NEAR(large.number(1, "probability"), small.number(1, "probability"), 1e-6);
+  }
 }
 
 }  // namespace

@@ -56,8 +56,9 @@ TEST(Imputation, FindsTheConditionalLawAndCoversMaskedValues) {
 }
 
 TEST(Imputation, MatchingImputesOnlyValuesThatWereSeenAndKeepsTheRest) {
-  const Completion completion = complete_records(autoregressive_records(100, 0.3),
-                                                 Options(Settings({{"impute.method", "pmm"}})));
+  const Completion completion =
+      complete_records(autoregressive_records(100, 0.3),
+                       Options(Settings({Settings::Change{"impute.method", "pmm"}})));
   std::set<double> seen;
   for (const double value : completion.observed) {
     if (!std::isnan(value)) seen.insert(value);

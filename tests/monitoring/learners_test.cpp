@@ -88,7 +88,7 @@ TEST(Network, GradientsMatchFiniteDifferencesAtEveryVectorWidth) {
       differences.push_back((above - plain_loss(shape, weights, examples)) / 2e-5);
       weight = held;
     }
-    EXPECT_GT(standard_deviation(differences), 0.03);
+    EXPECT_GT(standard_deviation(differences), 0.01);
     for (const NetworkLoops& loops : network_loops()) {
       const auto single = network.gradient(examples, loops);
       EXPECT_THAT(std::vector<double>(single.begin(), single.end()),

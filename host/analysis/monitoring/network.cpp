@@ -159,11 +159,12 @@ class NetworkPass {
 
   void outputs_to_errors(const ByHorizon& targets, std::span<const std::uint32_t> block) {
     for (std::size_t row = 0; row < rows; ++row) {
+      float* outputs = &outputs_[row * NetworkShape::output_columns];
       for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
-        float& output = outputs_[row * NetworkShape::output_columns + horizon];
         const float target = row < block.size() ? targets[horizon][block[row]] : NAN;
-        output = error_or_zero(output, target);
+        outputs[horizon] = error_or_zero(outputs[horizon], target);
       }
+      std::fill_n(outputs + horizons, NetworkShape::output_columns - horizons, 0.0F);
     }
   }
 

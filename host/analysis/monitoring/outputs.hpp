@@ -17,8 +17,9 @@ void write_imputation(const Records& records, const Options& options, Result& re
 /// comparison.csv.
 void write_study(const Records& records, const Settings& settings, Result& result);
 
-/// forecasts.csv, and a page for each patient.
-void write_prediction(const Records& records, const SavedForecaster& saved, Result& result);
+/// forecasts.csv, and a page for each of the first `pages` patients.
+void write_prediction(const Records& records, const SavedForecaster& saved, std::size_t pages,
+                      Result& result);
 
 /// measurements.csv, patients.csv, dispensings.csv and truth.csv.
 void write_cml_cohort(const CmlScenario& scenario, Result& result);

@@ -93,7 +93,8 @@ void note_long_records(const Grid& grid, const SavedForecaster& saved, Report& r
 
 }  // namespace
 
-void write_prediction(const Records& records, const SavedForecaster& saved, Result& result) {
+void write_prediction(const Records& records, const SavedForecaster& saved, std::size_t pages,
+                      Result& result) {
   const auto prediction = saved.predict(records);
   ResultTable table = prediction_table(records, saved, prediction.forecasts);
   result.write("forecasts.csv", table);
@@ -113,7 +114,12 @@ void write_prediction(const Records& records, const SavedForecaster& saved, Resu
   result.record("level", saved.level);
   table.title = "Forecasts";
   report.sections.push_back({"All patients", {table}});
+  if (pages < prediction.forecasts.size()) {
+    report.findings.push_back(
+        fmt::format("The first {} have a printable page; --pages gives more.", pages));
+  }
   for (const NextTwo& next : prediction.forecasts) {
+    if (report.pages.size() == pages) break;
     report.pages.push_back(prediction_page(records, saved, prediction.standardiser, next));
   }
   report.methods = fmt::format(

@@ -176,17 +176,9 @@ Records load_records(const std::filesystem::path& file, const Settings& settings
   return records;
 }
 
-Records load_new_records(const std::filesystem::path& file, const Settings& settings,
-                         const std::string& unit, double step, const Encoding& encoding) {
+Records load_new_records(const std::filesystem::path& file, const Settings& settings, double step,
+                         const Encoding& encoding) {
   Records records{.cohort = load_cohort(file, settings)};
-  if (!unit.empty()) {
-    if (records.cohort.unit.empty()) {
-      throw InputError(fmt::format(
-          "{}: the forecaster was trained on values in {}; state these values' unit with --unit.",
-          records.cohort.file, unit));
-    }
-    convert_unit(records.cohort, unit);
-  }
   add_grid(records, file, settings, step, LastCell::latest);
   add_covariates(records, Covariates(records.cohort, settings, encoding));
   add_supplies(records, settings);

@@ -30,8 +30,8 @@ struct Records {
 
 Records load_records(const std::filesystem::path& file, const Settings& settings);
 
-/// New patients for a saved forecaster, with its unit, grid step and covariates.
-Records load_new_records(const std::filesystem::path& file, const Settings& settings,
-                         const std::string& unit, double step, const Encoding& encoding);
+/// New patients for a saved forecaster, with its grid step and covariates.
+Records load_new_records(const std::filesystem::path& file, const Settings& settings, double step,
+                         const Encoding& encoding);
 
 }  // namespace nadir::monitoring

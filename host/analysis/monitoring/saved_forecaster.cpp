@@ -1,6 +1,9 @@
 #include "host/analysis/monitoring/saved_forecaster.hpp"
 
+#include <fmt/core.h>
+
 #include "host/core/errors.hpp"
+#include "host/data/cells.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir::monitoring {
@@ -35,11 +38,26 @@ SavedForecaster SavedForecaster::learn(const Records& records, Options options, 
           .forecaster = std::move(train(data, everyone, options, whole_cohort).front())};
 }
 
-void SavedForecaster::take_given(const Settings& settings) {
+void SavedForecaster::adapt_to(const Cohort& cohort, const Settings& settings) {
+  if (!marker.empty() && !cohort.marker.empty() && !same_word(marker, cohort.marker)) {
+    throw InputError(fmt::format("{} holds {}, but the forecaster was trained on {}.", cohort.file,
+                                 cohort.marker, marker));
+  }
+  if (!unit.empty()) {
+    const auto factor = cohort.unit.empty() ? std::nullopt : unit_factor(unit, cohort.unit);
+    if (!factor) {
+      throw InputError(fmt::format(
+          "{}: the forecaster was trained on values in {}; give --unit, as that or one that "
+          "converts to it.",
+          cohort.file, unit));
+    }
+    standardiser.rescale(*factor);
+    threshold = convert_value(threshold, *factor);
+  }
+  unit = cohort.unit;
   const bool logarithmic = standardiser.scale == Scale::log10;
   if (settings.given("monitoring.threshold")) {
     threshold = settings.number("monitoring.threshold", logarithmic ? positive : Bounds{});
-    threshold *= unit_factor(settings.text("input.unit"), unit).value_or(1);
   }
   if (settings.given("monitoring.threshold_format")) {
     threshold_format = settings.text("monitoring.threshold_format");

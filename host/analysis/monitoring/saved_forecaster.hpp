@@ -34,9 +34,9 @@ struct SavedForecaster {
   /// Throws InputError for a damaged file or a newer format.
   static SavedForecaster load(const std::filesystem::path& file);
 
-  /// Replaces the threshold and the level by those that the user gave. A threshold is in the unit
-  /// of input.unit, or else in the forecaster's.
-  void take_given(const Settings& settings);
+  /// Takes on the unit of the new patients' results, and any threshold or level that the user gave.
+  /// Throws InputError for another marker, or a unit that is unstated or cannot be converted.
+  void adapt_to(const Cohort& cohort, const Settings& settings);
 
   struct Prediction {
     Standardiser standardiser;  ///< for the formats of the new records

@@ -85,7 +85,7 @@ Standardiser Standardiser::learn(const Records& records, const Patients& trainin
 }
 
 Standardiser Standardiser::for_formats(const std::vector<std::string>& names) const {
-  Standardiser matched{scale, {}};
+  Standardiser matched{scale, {}, linear_unit};
   for (const std::string& name : names) {
     const auto found = find_format(formats, name);
     if (found == formats.end()) {
@@ -100,18 +100,28 @@ Standardiser Standardiser::for_formats(const std::vector<std::string>& names) co
   return matched;
 }
 
+void Standardiser::rescale(double factor) {
+  linear_unit *= factor;
+  for (ReportFormat& format : formats) {
+    format.baseline *= factor;
+    format.limit *= factor;
+  }
+}
+
 double Standardiser::reported(const Cell& cell) const {
   return cell.value == 0 ? formats[static_cast<std::size_t>(cell.format)].limit : cell.value;
 }
 
 double Standardiser::standardised(double value, int format) const {
   const double baseline = formats[static_cast<std::size_t>(format)].baseline;
-  return scale == Scale::log10 ? std::log10(value) - std::log10(baseline) : value - baseline;
+  return scale == Scale::log10 ? std::log10(value) - std::log10(baseline)
+                               : (value - baseline) / linear_unit;
 }
 
 double Standardiser::in_units(double standardised, int format) const {
   const double baseline = formats[static_cast<std::size_t>(format)].baseline;
-  return scale == Scale::log10 ? baseline * std::pow(10.0, standardised) : baseline + standardised;
+  return scale == Scale::log10 ? baseline * std::pow(10.0, standardised)
+                               : baseline + linear_unit * standardised;
 }
 
 Series Standardiser::standardised(const Grid& grid) const {

@@ -18,6 +18,7 @@ struct ReportFormat {
 struct Standardiser {
   Scale scale = Scale::log10;
   std::vector<ReportFormat> formats;  ///< in the order of Records::formats
+  double linear_unit = 1;  ///< one standardised unit of the linear scale, in the results' unit
 
   /// An unknown limit is the smallest positive result of the training patients.
   static Standardiser learn(const Records& records, const Patients& training,
@@ -25,6 +26,9 @@ struct Standardiser {
 
   /// The same scale for other records. Throws InputError if they have a format that this lacks.
   Standardiser for_formats(const std::vector<std::string>& names) const;
+
+  /// For results that are `factor` times what they were in training.
+  void rescale(double factor);
 
   bool undetected(const Cell& cell) const {
     return cell.censored || (cell.observed && scale == Scale::log10 && cell.value == 0);
