@@ -24,9 +24,9 @@ void VariableTally::add(const RankedValue& value) {
   errors_ += posterior.mean - value.truth;
   squared_errors_ += (posterior.mean - value.truth) * (posterior.mean - value.truth);
   variances_ += posterior.sd * posterior.sd;
-  const double step = value.truth - true_mean_;
-  true_mean_ += average(step);
-  true_squares_ += step * (value.truth - true_mean_);
+  const double step = posterior.mean - mean_of_means_;
+  mean_of_means_ += average(step);
+  squares_of_means_ += step * (posterior.mean - mean_of_means_);
 }
 
 // A rank that straddles an end of the range counts in part, so uniform ranks give exactly `mass`.
@@ -43,11 +43,13 @@ double VariableTally::rank_coverage(double mass) const {
 
 double VariableTally::rmse() const { return std::sqrt(average(squared_errors_)); }
 
+// The prior's variance by the law of total variance, which is far steadier than the truths' own.
 double VariableTally::contraction() const {
-  return 1 - average(variances_) * static_cast<double>(simulations_ - 1) / true_squares_;
+  const double between = squares_of_means_ / static_cast<double>(simulations_ - 1);
+  return between / (between + average(variances_));
 }
 
-// By the larger of the first two Legendre components, as in Neyman's smooth test.
+// By the first two Legendre components, as in Neyman's smooth test. A large shift raises both.
 std::string VariableTally::departure() const {
   double shift = 0;
   double spread = 0;
@@ -56,7 +58,7 @@ std::string VariableTally::departure() const {
     shift += static_cast<double>(counts_[rank]) * std::numbers::sqrt3 * x;
     spread += static_cast<double>(counts_[rank]) * std::sqrt(5) * (3 * x * x - 1) / 2;
   }
-  if (std::abs(shift) > std::abs(spread)) return shift > 0 ? "too low" : "too high";
+  if (2 * std::abs(shift) > std::abs(spread)) return shift > 0 ? "too low" : "too high";
   return spread > 0 ? "too narrow" : "too wide";
 }
 

@@ -38,7 +38,7 @@ class VariableTally {
   /// Of the posterior mean.
   double bias() const { return average(errors_); }
   double rmse() const;
-  /// 1 - mean posterior variance / variance of the true values.
+  /// 1 - mean posterior variance / prior variance.
   double contraction() const;
   /// How ranks that are not uniform depart: "too high", "too narrow", ...
   std::string departure() const;
@@ -54,8 +54,8 @@ class VariableTally {
   double errors_ = 0;
   double squared_errors_ = 0;
   double variances_ = 0;
-  double true_mean_ = 0;
-  double true_squares_ = 0;  ///< about their mean
+  double mean_of_means_ = 0;
+  double squares_of_means_ = 0;  ///< about their mean
 };
 
 struct DesignTally {
@@ -70,7 +70,7 @@ struct DesignTally {
 
 /// Each variable's ECDF of ranks less the uniform one, within the band at `false_alarm`.
 Figure ecdf_figure(const DesignTally& design, std::string name, double false_alarm);
-/// The contraction of each variable that every design has, a mark for each design.
+/// The contraction of each variable that every design has, a row for each design.
 Figure contraction_figure(const std::vector<DesignTally>& designs);
 
 }  // namespace nadir
