@@ -25,7 +25,7 @@ Flags calibration_flags() {
 
 std::optional<Cohort> load_calibration_schedule(const Settings& settings) {
   if (const std::optional<std::string> file = schedule_file(settings)) {
-    return load_cohort(*file, settings);
+    return load_schedule(*file, settings);
   }
   for (const char* key : {"patients.file", "covariates.use", "covariates.labs"}) {
     if (settings.text(key).empty()) continue;

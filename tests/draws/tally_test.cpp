@@ -21,7 +21,8 @@ VariableTally normal_mean_tally(double shift, double stretch) {
     const double sd = stretch * std::sqrt(0.2);
     tally.add({.rank = static_cast<std::size_t>(99.999 * normal_cdf((truth - mean) / sd)),
                .truth = truth,
-               .posterior = {.mean = mean, .sd = sd, .q2_5 = mean - 1.96 * sd, .q97_5 = mean + 1.96 * sd}});
+               .posterior = {
+                   .mean = mean, .sd = sd, .q2_5 = mean - 1.96 * sd, .q97_5 = mean + 1.96 * sd}});
   }
   return tally;
 }
