@@ -140,9 +140,11 @@ Panel risk_panel(const Prediction& prediction, const Patient& patient, double la
     line.x.push_back(origin + static_cast<double>(step + 1) * prediction.forecast.step());
     line.y.push_back(significant(100 * risk.by_step[step]));
   }
+  Layer limit = horizontal_rule(100 * prediction.risk_limit, "Risk limit");
+  limit.colour = Colour::orange;
   return {.x = patient.start_date ? Axis{"Date", AxisScale::calendar} : Axis{"Days of treatment"},
           .y = {.label = "Chance of progression (%)", .min = 0, .max = 100},
-          .layers = {horizontal_rule(100 * prediction.risk_limit, "Risk limit"), line}};
+          .layers = {limit, line}};
 }
 
 /// In the lab's unit.

@@ -160,7 +160,7 @@ ReportSection patient_page(Prediction& prediction, std::size_t index) {
       .caption = fmt::format("Marker progression only: {}.",
                              describe_rule(prediction.forecast.rule, prediction.cohort.unit)),
       .panels = std::move(made.panels),
-      .columns = 1});
+      .columns = 2});
   return page;
 }
 
@@ -218,8 +218,9 @@ std::string prediction_methods(const Prediction& prediction) {
       "gives the posterior of a refit that includes that patient. Progression was {}. {} The "
       "longest gap is the longest time within which that chance is at most {:g}%.",
       curve_name(model.curve), error_name(model.error),
-      counted(model.population.covariates, "covariate column"), counted(model.patients, "patient"),
-      model.population.count, describe_rule(prediction.forecast.rule, prediction.cohort.unit),
+      model.encoding ? counted(model.population.covariates, "covariate column") : "no covariates",
+      counted(model.patients, "patient"), model.population.count,
+      describe_rule(prediction.forecast.rule, prediction.cohort.unit),
       describe_forecast(prediction.forecast), 100 * prediction.risk_limit);
 }
 

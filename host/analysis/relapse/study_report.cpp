@@ -97,25 +97,26 @@ void judge_study_fits(Result& result, const StudySettings& plan, const FitTally&
   }
 }
 
-void add_study_findings(Result& result, const StudySettings& plan, const StudyScores& scores,
-                        const FitTally& tally) {
-  std::vector<std::string>& findings = result.report.findings;
+void add_calibration_findings(std::vector<std::string>& findings, const StudySettings& plan,
+                              const StudyScores& scores) {
   const auto overall = [&](std::size_t model, std::string_view name) {
     return scores.summary({}, model, metric_named(name, plan.threshold)).mean;
   };
-  std::vector<std::string> means;
-  double observed = undefined;
   for (std::size_t model = 0; model < plan.models.size(); ++model) {
-    if (std::isnan(overall(model, "expected"))) continue;
-    observed = overall(model, "observed");
-    means.push_back(fmt::format("{:.1f}% ({})", 100 * overall(model, "expected"),
-                                study_model_name(plan.models[model])));
-  }
-  if (!means.empty()) {
+    const double off = std::abs(overall(model, "calibration"));
+    if (std::isnan(off)) continue;
     findings.push_back(
-        fmt::format("Calibration: {:.1f}% of those at risk had an event; the mean forecast was {}.",
-                    100 * observed, fmt::join(means, ", ")));
+        fmt::format("The {} model forecast {:.1f}% on average, and {:.1f}% had an event{}.",
+                    study_model_name(plan.models[model]), 100 * overall(model, "expected"),
+                    100 * overall(model, "observed"),
+                    off > plan.calibration_tolerance ? ": it is not calibrated" : ""));
   }
+}
+
+void add_study_findings(Result& result, const StudySettings& plan, const StudyScores& scores,
+                        const FitTally& tally) {
+  std::vector<std::string>& findings = result.report.findings;
+  add_calibration_findings(findings, plan, scores);
   findings.push_back(plan.further_events.empty()
                          ? "The outcome is marker progression only."
                          : fmt::format("The outcome is marker progression or {}.",

@@ -103,6 +103,7 @@ StudySettings read_study_settings(const Settings& settings) {
       .fixed_linear_threshold = settings.number("evaluate.fixed_linear_threshold", unit_interval),
       .sensitivity = settings.number("evaluate.sensitivity", {positive.min, 1}),
       .interval = settings.number("evaluate.interval", {positive.min, 1}),
+      .calibration_tolerance = settings.number("evaluate.calibration_tolerance", unit_interval),
       .few_events = settings.number("evaluate.few_events", not_negative),
       .failed_share = settings.number("evaluate.failed_share", unit_interval)};
 }

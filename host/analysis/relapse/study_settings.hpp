@@ -42,6 +42,7 @@ struct StudySettings {
   double fixed_linear_threshold = 0;
   double sensitivity = 0;
   double interval = 0;
+  double calibration_tolerance = 0;
   double few_events = 0;
   double failed_share = 0;
 
