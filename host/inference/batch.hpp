@@ -19,6 +19,9 @@ struct FitKey {
   std::uint32_t model = 0;
 };
 
+/// What it costs to judge a fit's draws, beside making them.
+enum class Checks { costly, cheap };
+
 struct Fit {
   FitKey key;
   std::shared_ptr<const Posterior> posterior;
@@ -27,6 +30,7 @@ struct Fit {
   std::function<Verdict(const DrawStore&)> judge;  ///< by the settings' rule unless given
   /// Draws of all the chains together before convergence is first checked.
   std::size_t first_check = 1000;
+  Checks checks = Checks::costly;
 };
 
 struct FitResult {

@@ -155,8 +155,12 @@ void FitRun::judge() {
     return;
   }
   // Checks are geometrically spaced, so that together they cost a fixed share of the sampling.
-  const double wanted = static_cast<double>(goal_) * std::max(1.2 * verdict.effort, 1.5);
-  const std::size_t cap = most_growth * first_goal_;
+  // The effort is a noisy guess, so where checks are cheap it pays to take small steps instead.
+  const bool cheap = fit_.checks == Checks::cheap;
+  const double growth = cheap ? std::clamp(std::sqrt(verdict.effort), 1.15, 1.4)
+                              : std::max(1.2 * verdict.effort, 1.5);
+  const double wanted = static_cast<double>(goal_) * growth;
+  const std::size_t cap = (cheap ? 2 : 1) * most_growth * first_goal_;
   const bool within_reach = wanted < 2.0 * static_cast<double>(cap);
   if (may_retune && (biased || goal_ == cap || !within_reach)) {
     if (!biased) thin_factor_ *= thinning_by_retune;

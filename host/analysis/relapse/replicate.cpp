@@ -8,6 +8,9 @@
 namespace nadir {
 namespace {
 
+/// Hardly a fit meets the rule with fewer draws.
+constexpr std::size_t first_check_of_study = 640;
+
 FitRecord record_of_fit(const FitResult& fit) {
   const WorstDiagnostics worst = worst_diagnostics(fit.verdict.summaries);
   return {.converged = fit.verdict.converged,
@@ -143,7 +146,9 @@ Fit Replicate::make(std::size_t fit) {
   return {.key = key,
           .posterior = curve_posterior(std::move(curve)),
           .reduction = forecaster,
-          .judge = [rule = running.rule](const DrawStore& store) { return rule->judge(store); }};
+          .judge = [rule = running.rule](const DrawStore& store) { return rule->judge(store); },
+          .first_check = first_check_of_study,
+          .checks = Checks::cheap};
 }
 
 void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
