@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 
@@ -45,7 +46,8 @@ std::vector<double> multiples_between(double low, double high, double step) {
 }
 
 std::vector<Tick> linear_ticks(double low, double high, double wanted) {
-  const double step = round_step((high - low) / wanted);
+  double step = round_step((high - low) / wanted);
+  if (multiples_between(low, high, step).size() < 3) step = round_step(step / 2.2);
   const double size = std::max(std::abs(low), std::abs(high));
   const int decimals = std::max(0, -static_cast<int>(std::floor(std::log10(step) + 1e-9)));
   std::vector<Tick> ticks;
@@ -54,6 +56,15 @@ std::vector<Tick> linear_ticks(double low, double high, double wanted) {
                                                        : fmt::format("{:.{}f}", value, decimals)});
   }
   return ticks;
+}
+
+std::string log_tick_label(double lead, double decade) {
+  if (decade >= -4 && decade <= 5) return fmt::format("{:g}", lead * std::pow(10, decade));
+  constexpr std::array raised{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  std::string label = lead == 1 ? "10" : fmt::format("{}×10", lead);
+  for (const char digit : std::to_string(std::lround(decade)))
+    label += digit == '-' ? "⁻" : raised.at(digit - '0');
+  return label;
 }
 
 /// `low` and `high` are logarithms to base 10.
@@ -68,7 +79,7 @@ std::vector<Tick> log_ticks(double low, double high, double wanted) {
     for (const double lead : leads) {
       const double value = lead * std::pow(10, decade);
       if (std::log10(value) >= low && std::log10(value) <= high) {
-        ticks.push_back({value, fmt::format("{:g}", value)});
+        ticks.push_back({value, log_tick_label(lead, decade)});
       }
     }
   }

@@ -17,6 +17,7 @@ constexpr std::size_t most_traced_draws = 100;
 constexpr std::size_t most_ranked_draws = 500;
 constexpr std::size_t rank_bins = 10;
 constexpr std::size_t most_shown_rows = 24;
+constexpr std::size_t most_told_shortfalls = 6;
 
 void write_summaries(const std::filesystem::path& file, const std::vector<Summary>& summaries) {
   CsvWriter csv(file, {"variable", "mean", "sd", "q2.5", "q50", "q97.5", "mcse_mean", "ess_bulk",
@@ -57,6 +58,19 @@ Summary worst_diagnostics(const std::vector<Summary>& summaries) {
     if (std::isnan(row.ess_tail) || row.ess_tail < worst.ess_tail) worst.ess_tail = row.ess_tail;
   }
   return worst;
+}
+
+void add_shortfalls(Report& report, std::span<const std::string> shortfalls) {
+  const auto told = shortfalls.first(std::min(shortfalls.size(), most_told_shortfalls));
+  report.shortfalls.insert(report.shortfalls.end(), told.begin(), told.end());
+  if (told.size() < shortfalls.size()) {
+    report.shortfalls.push_back(fmt::format("And {} more; summary.csv has every diagnostic.",
+                                            shortfalls.size() - told.size()));
+  }
+  report.shortfalls.emplace_back(
+      "The fit has not converged, so do not report it. Try more --draws (or leave that out, to run "
+      "on "
+      "until converged), a longer --warmup, or narrower priors.");
 }
 
 /// One column's draws, as [chain][draw], of the first few chains.
@@ -199,19 +213,15 @@ void describe_fit(Result& result, const FitResult& fit) {
                   counted(fit.draws->chains(), "chain"), counted(fit.draws->draws(), "draw"),
                   r_hat_text(worst.r_hat), readable(std::floor(worst.ess_bulk)),
                   readable(std::floor(worst.ess_tail)), counted(fit.divergences, "divergence")));
-  if (!verdict.converged) {
-    report.shortfalls.insert(report.shortfalls.end(), verdict.shortfalls.begin(),
-                             verdict.shortfalls.end());
-    report.shortfalls.emplace_back(
-        "The fit has not converged, so do not report it. Try more --draws (or none, to run on "
-        "until "
-        "converged), a longer --warmup, or another --error model.");
-  }
+  if (!verdict.converged) add_shortfalls(report, verdict.shortfalls);
 
   ResultTable table = shared_table(verdict.summaries);
   report.sections.insert(report.sections.begin(), {"Population", {table}});
   report.sections.push_back(sampling_section(fit));
-  table.rows.resize(std::min(table.rows.size(), most_shown_rows));
+  if (table.rows.size() > most_shown_rows) {
+    table.rows.resize(most_shown_rows);
+    table.rows.emplace_back(table.columns.size(), "...");
+  }
   result.show(std::move(table));
 }
 

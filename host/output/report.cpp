@@ -38,7 +38,7 @@ th,td{padding:.2em .7em;text-align:left}.n{text-align:right;font-variant-numeric
 tbody tr:nth-child(even){background:#f6f6f6}summary{cursor:pointer;margin:.4em 0}
 .page{break-before:page;margin-top:3em}.notice,footer{font-size:.85em;color:#555}
 .notice{border:1px solid #999;padding:.3em .6em}footer{margin-top:3em}
-@media print{body{margin:0;font-size:11pt}figcaption a,nav{display:none}.page{margin:0}.page+footer{display:none}}
+@media print{body{margin:0;font-size:11pt}figcaption a,nav{display:none}.page{margin:0}.page figure>svg{max-height:150mm}.page+footer{display:none}}
 )";
 
 Datum axis_datum(const Axis& axis, const std::vector<double>& values, std::size_t index) {

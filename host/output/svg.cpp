@@ -81,7 +81,8 @@ double plot_height(const Panel& panel, double cell_width) {
   const double row = layers_with(panel, Mark::heat).empty()
                          ? 13 + 7 * static_cast<double>(sharing_a_row.size())
                          : 30;
-  return std::clamp(std::min(rows * row, std::max(600.0, rows * 14)), 90.0, 1400.0);
+  return std::clamp(std::min(rows * row, std::max(600.0, rows * 14)),
+                    std::min(40 * rows + 20, 140.0), 1400.0);
 }
 
 /// A panel's plotting area and the room around it. The left margin is set in a second step, since
@@ -156,7 +157,7 @@ class PanelFrame {
     const auto y_letters = static_cast<std::size_t>(left_ / letter_width);
     for (const Tick& tick : y_ticks_) {
       const double y = to_tenths(area_.y.position(tick.value, area_.height));
-      append_to(grid, "M0 {}H{}", y, to_tenths(area_.width));
+      if (heat_.empty()) append_to(grid, "M0 {}H{}", y, to_tenths(area_.width));
       append_to(frame, "M0 {}h-4", y);
       put_text(svg, -7, y + 4, shortened(tick.label, y_letters), text_to_left);
     }
@@ -262,7 +263,7 @@ double draw_legend(std::string& svg, const Figure& figure, const Palette& palett
   const std::vector<Panel> keys = legend_keys(figure);
   for (const Panel& key : keys) {
     const std::string label = shortened(key.title, 80);
-    const double taken = key_width + 0.92 * text_width(label) + 24;
+    const double taken = key_width + text_width(label) + 22;
     if (x > indent && x + taken > width) {
       x = indent;
       y += text_line + 2;

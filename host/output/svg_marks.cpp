@@ -30,19 +30,26 @@ struct Pixel {
 using Pixels = std::vector<Pixel>;
 
 void add_vertex(std::string& path, char command, Pixel pixel) {
-  std::array<char, 24> digits{};
   for (const double coordinate : {pixel.x, pixel.y}) {
-    path += std::exchange(command, ' ');
-    path.append(digits.data(),
-                std::to_chars(digits.begin(), digits.end(), to_tenths(coordinate)).ptr);
+    // Whole tenths print several times faster than a double does.
+    const long tenths = std::lrint(10 * coordinate);
+    std::array<char, 24> text{std::exchange(command, ' '), '-'};
+    char* end = std::to_chars(&text.at(tenths < 0 ? 2 : 1), &text[20], std::abs(tenths) / 10).ptr;
+    if (tenths % 10 != 0) {
+      *end++ = '.';
+      *end++ = static_cast<char>('0' + std::abs(tenths) % 10);
+    }
+    path.append(text.data(), static_cast<std::size_t>(end - text.data()));
   }
 }
 
 void add_polyline(std::string& path, const Pixels& pixels) {
-  char command = 'M';
+  constexpr double unseen = 0.25;  // a step this short is saved up until it can be seen
+  Pixel last{NAN, NAN};
   for (const Pixel& pixel : pixels) {
-    if (pixel.defined()) add_vertex(path, command, pixel);
-    command = pixel.defined() ? 'L' : 'M';
+    if (std::abs(pixel.x - last.x) < unseen && std::abs(pixel.y - last.y) < unseen) continue;
+    if (pixel.defined()) add_vertex(path, last.defined() ? 'L' : 'M', pixel);
+    last = pixel;
   }
 }
 
@@ -198,7 +205,7 @@ class LayerPainter {
   }
 
   void dots() {
-    const bool crowded = layer_.x.size() > 150 || stroke_ == Stroke::thin;
+    const bool crowded = layer_.x.size() > 400 || stroke_ == Stroke::thin;
     stroked(
         symbols("h.01"), colour_,
         crowded                       ? 3
@@ -314,7 +321,8 @@ HeatScale::HeatScale(const Layer& layer) {
     high_ = std::max(high_, std::abs(value));
     low_ = std::min(low_, value);
   }
-  if (high_ == 0) high_ = 1;
+  // Probabilities and correlations get one scale in every panel.
+  if (high_ == 0 || (high_ >= 0.5 && high_ < 1)) high_ = 1;
   if (low_ < 0) low_ = -high_;
 }
 

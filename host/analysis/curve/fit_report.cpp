@@ -83,6 +83,13 @@ ResultTable typical_patient(const Cohort& cohort, CurveKind curve, const Verdict
   return table;
 }
 
+/// Gives the median. rho_s is negative, and a log axis needs its size.
+double add_magnitude_interval(Layer& layer, const Summary& effect) {
+  layer.lower.push_back(significant(std::min(std::abs(effect.q2_5), std::abs(effect.q97_5))));
+  layer.upper.push_back(significant(std::max(std::abs(effect.q2_5), std::abs(effect.q97_5))));
+  return significant(std::abs(effect.q50));
+}
+
 /// At most a hundred patients, evenly spaced by rank.
 Panel ranked_effect_panel(std::span<const Summary> patients, const std::string& label) {
   std::vector<const Summary*> order;
@@ -95,24 +102,34 @@ Panel ranked_effect_panel(std::span<const Summary> patients, const std::string& 
   const std::size_t count = std::min<std::size_t>(order.size(), 100);
   for (std::size_t i = 0; i < count; ++i) {
     const std::size_t rank = (2 * i + 1) * order.size() / (2 * count);
-    const double one = significant(std::abs(order[rank]->q2_5));
-    const double other = significant(std::abs(order[rank]->q97_5));
     layer.x.push_back(static_cast<double>(rank + 1));
-    layer.y.push_back(significant(std::abs(order[rank]->q50)));
-    layer.lower.push_back(std::min(one, other));
-    layer.upper.push_back(std::max(one, other));
+    layer.y.push_back(add_magnitude_interval(layer, *order[rank]));
   }
   return {.x = {"Patient, by rank"}, .y = {label, AxisScale::log}, .layers = {std::move(layer)}};
 }
 
+Panel named_effect_panel(std::span<const Summary> patients, const Cohort& cohort,
+                         const std::string& label) {
+  Panel panel{
+      .x = {label, AxisScale::log}, .y = category_axis("", {}), .layers = {{.mark = Mark::forest}}};
+  for (std::size_t i = 0; i < patients.size(); ++i) {
+    panel.y.categories.push_back(cohort.patients[i].id);
+    panel.layers[0].y.push_back(static_cast<double>(i));
+    panel.layers[0].x.push_back(add_magnitude_interval(panel.layers[0], patients[i]));
+  }
+  return panel;
+}
+
 Figure effects_figure(const Cohort& cohort, CurveKind curve, const Verdict& verdict) {
-  Figure figure{"effects", "Patients' effects",
-                "Posterior medians with 95% intervals, in rising order."};
+  Figure figure{"effects", "Patients' effects", "Posterior medians with 95% intervals."};
   if (cohort.patients.size() > 100)
     figure.caption += " A hundred evenly spaced ranks are drawn; summary.csv holds all.";
   for (const std::string& name : effect_names(curve)) {
-    figure.panels.push_back(
-        ranked_effect_panel(summaries_of(verdict, name), effect_label(name, cohort)));
+    const auto patients = summaries_of(verdict, name);
+    const std::string label = effect_label(name, cohort);
+    figure.panels.push_back(cohort.patients.size() <= most_forest_rows
+                                ? named_effect_panel(patients, cohort, label)
+                                : ranked_effect_panel(patients, label));
   }
   return figure;
 }

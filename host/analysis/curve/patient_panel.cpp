@@ -10,6 +10,7 @@ namespace nadir {
 namespace {
 
 constexpr int curve_points = 28;
+constexpr double baseline_only_days = 28;
 
 /// Closer together at first, where the response is steepest.
 std::vector<double> curve_days(double until) {
@@ -132,7 +133,7 @@ std::string value_label(const Cohort& cohort) {
 Panel patient_panel(const Patient& patient, const Cohort& cohort, const EffectDraws& draws,
                     const PatientView& view) {
   const double last_visit = patient.visits.empty() ? 0 : patient.visits.back().time;
-  const double until = std::max(view.until.value_or(last_visit), 1.0);
+  const double until = view.until.value_or(last_visit > 0 ? last_visit : baseline_only_days);
   const std::vector<double> days = curve_days(until);
   Panel panel{
       .title = patient.id,
