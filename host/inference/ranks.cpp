@@ -22,11 +22,6 @@ float value_of_key(std::uint32_t key) {
   return std::bit_cast<float>(key ^ (((key >> 31U) - 1U) | float_sign_bit));
 }
 
-/// `when ? a : b` with no branch to mispredict: rejected proposals put ties at random places.
-std::uint32_t branchless_choice(bool when, std::uint32_t a, std::uint32_t b) {
-  return b ^ ((a ^ b) & (0U - static_cast<std::uint32_t>(when)));
-}
-
 }  // namespace
 
 std::vector<float> normal_score_table(std::size_t count) {
@@ -96,19 +91,14 @@ void RankedColumn::keep_first(std::size_t count) {
   std::erase_if(sorted_, [&](const Entry& entry) { return entry.position >= count; });
 }
 
-void RankedColumn::scores(std::span<const float> table, std::span<float> out) {
-  const auto count = static_cast<std::uint32_t>(sorted_.size());
-  first_tied_.resize(count);
-  std::uint32_t first = first_tied_[0] = 0;
-  for (std::uint32_t place = 1; place < count; ++place) {
-    first = branchless_choice(sorted_[place].key == sorted_[place - 1].key, first, place);
-    first_tied_[place] = first;
-  }
-  std::uint32_t last = count - 1;
-  for (std::uint32_t place = count; place-- > 0;) {
-    last = branchless_choice(first_tied_[place] == first, last, place);
-    first = first_tied_[place];
-    out[sorted_[place].position] = table[first + last];
+void RankedColumn::scores(std::span<const float> table, std::span<float> out) const {
+  const std::span<const Entry> sorted = sorted_;
+  for (std::size_t place = 0; place < sorted.size(); ++place) {
+    const std::size_t first = place;
+    while (place + 1 < sorted.size() && sorted[place + 1].key == sorted[first].key) ++place;
+    const float score = table[first + place];
+    out[sorted[place].position] = score;
+    for (std::size_t tied = first; tied < place; ++tied) out[sorted[tied].position] = score;
   }
 }
 

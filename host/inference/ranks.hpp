@@ -27,7 +27,7 @@ class RankedColumn {
   void keep_first(std::size_t count);
 
   /// The normal score of each value, by its position in the column.
-  void scores(std::span<const float> table, std::span<float> out);
+  void scores(std::span<const float> table, std::span<float> out) const;
   /// The same for each value's distance from the median, of an even number of values. This uses
   /// up the sorted order.
   void folded_scores(std::span<const float> table, std::span<float> out);
@@ -41,7 +41,6 @@ class RankedColumn {
   std::vector<Entry> sorted_;
   std::vector<Entry> spare_;
   std::vector<std::uint32_t> counts_;
-  std::vector<std::uint32_t> first_tied_;
 };
 
 }  // namespace nadir
