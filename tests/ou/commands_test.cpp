@@ -183,6 +183,7 @@ TEST(OuCommands, BadInputIsRefusedByName) {
               AllOf(HasSubstr("twice.csv"), HasSubstr("B")));
   scratch.write("arms.csv", "patient,arm\nA,x\nB,y\n");
   EXPECT_THAT(refusal(small_ou_rows, "--patients arms.csv"), HasSubstr("--group"));
+  EXPECT_THAT(refusal(small_ou_rows + "B,400,1e300\n"), HasSubstr("row 8"));
   EXPECT_THAT(refusal("Only,0,1\n"), HasSubstr("Only"));
   EXPECT_THAT(refusal(small_ou_rows + "B,400,<0.1\n"),
               AllOf(HasSubstr("row 8"), HasSubstr("ou.censored")));

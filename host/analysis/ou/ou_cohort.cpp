@@ -51,11 +51,17 @@ void refuse_crowded_days(const Cohort& cohort, const OuCohort& ou, const Setting
       cohort.file, gaps - ou.transitions(), gaps));
 }
 
-void refuse_censored_for_ou(const Cohort& cohort, const Settings& settings) {
-  if (settings.choice<bool>("ou.censored", {{"refuse", false}, {"limit", true}})) return;
+void refuse_unfit_ou_values(const Cohort& cohort, const Settings& settings) {
+  constexpr double largest = 1e15;  // so that a draw in single precision holds its square
+  const bool at_limit = settings.choice<bool>("ou.censored", {{"refuse", false}, {"limit", true}});
   for (const Patient& patient : cohort.patients) {
     for (const Visit& visit : patient.visits) {
-      if (!visit.censored) continue;
+      if (std::abs(visit.value) > largest) {
+        throw InputError(fmt::format(
+            "{}, row {}: the value of patient {} is beyond {:g}; correct it, or use a larger unit",
+            cohort.file, visit.row, patient.id, largest));
+      }
+      if (!visit.censored || at_limit) continue;
       throw InputError(fmt::format(
           "{}, row {}: the value of patient {} is below a limit, and this model has no censoring. "
           "To take such results as equal to their limits, add --set ou.censored=limit",
@@ -140,7 +146,7 @@ OuCohort prepare_for_ou(Cohort& cohort, const Settings& settings) {
         fmt::format("there are {} groups: name another column with --group, or raise it",
                     ou.groups.size()));
   }
-  refuse_censored_for_ou(cohort, settings);
+  refuse_unfit_ou_values(cohort, settings);
   return ou;
 }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
+#include <exception>
 
 #include "host/analysis/ou/ou_filtering.hpp"
 
@@ -33,6 +33,26 @@ struct OuObjective {
   }
 };
 
+/// LBFGS++ throws when a line search stalls, even at the optimum. A fresh start from the best point
+/// usually gets past a stall elsewhere.
+void minimise_within(OuObjective& objective, Eigen::VectorXd x, const Eigen::VectorXd& lower,
+                     const Eigen::VectorXd& upper) {
+  constexpr int most_starts = 3;
+  LBFGSpp::LBFGSBParam<double> parameters;
+  parameters.max_iterations = 1000;
+  parameters.max_linesearch = 50;
+  parameters.delta = 0;
+  for (int start = 0; start < most_starts && x.size() > 0; ++start) {
+    try {
+      double value = 0;
+      LBFGSpp::LBFGSBSolver<double>(parameters).minimize(objective, x, value, lower, upper);
+      return;
+    } catch (const std::exception&) {
+      x = objective.best;
+    }
+  }
+}
+
 OuEstimate positive_moments(double mu, double theta, double sigma) {
   if (std::isfinite(mu + theta + sigma) && theta > 0 && sigma > 0) return {{mu, theta, sigma}};
   return {.fault = "no positive solution"};
@@ -49,17 +69,7 @@ OuEstimate ou_maximum_likelihood(const OuSeries& series, const OuLikelihoodSearc
           .cwiseMax(lower)
           .cwiseMin(upper);
   OuObjective objective{series, search.jitter};
-  LBFGSpp::LBFGSBParam<double> parameters;
-  parameters.max_iterations = 1000;
-  parameters.max_linesearch = 50;
-  parameters.delta = 0;
-  double value = 0;
-  try {
-    LBFGSpp::LBFGSBSolver<double>(parameters).minimize(objective, x, value, lower, upper);
-  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch)
-    // A line search that stalls throws, even at the optimum; the gradient decides below.
-  } catch (const std::logic_error&) {  // NOLINT(bugprone-empty-catch)
-  }
+  minimise_within(objective, x, lower, upper);
   if (objective.best.size() == 0) return {.fault = "no finite likelihood"};
 
   x = objective.best;
