@@ -251,6 +251,9 @@ Settings lab_settings(const Table& labs, const Cohort& cohort, Settings settings
 Covariates::Covariates(const Cohort& cohort, const Settings& settings)
     : breaks_(settings.texts("covariates.breaks")),
       excluded_(settings.texts("covariates.exclude")) {
+  if (!settings.text("covariates.labs").empty() && settings.texts("covariates.series").empty()) {
+    settings.refuse("covariates.labs", "name the series to summarise with --lab-series");
+  }
   CovariateNames known;
   if (!settings.texts("covariates.use").empty()) {
     const BaselineReader reader(cohort, settings);

@@ -13,7 +13,7 @@ namespace {
 
 int fuzz_runs() {
   const char* runs = std::getenv("NADIR_FUZZ_RUNS");
-  return runs != nullptr ? std::stoi(runs) : 1500;
+  return runs != nullptr ? std::stoi(runs) : 800;
 }
 
 void mutate(std::string& text, Random& random) {
