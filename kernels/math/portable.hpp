@@ -5,7 +5,7 @@
 // could serve all instruction sets from the AVX-512 copy.
 #ifdef __CUDACC__
 #define NADIR_INLINE __device__ __forceinline__
-#define NADIR_OUTLINE __device__
+#define NADIR_OUTLINE __device__ __noinline__
 #else
 #define NADIR_INLINE [[gnu::always_inline]] inline
 #define NADIR_OUTLINE [[gnu::noinline]]

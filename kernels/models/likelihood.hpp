@@ -93,7 +93,8 @@ struct VisitSums {
 template <class Model, class Team, ErrorModel error, Need need, class V = typename Team::Lane>
 NADIR_INLINE Likelihood<V, Model::effects> sum_visits(const CohortView& cohort, int first,
                                                       const Vector<V, Model::effects>& theta,
-                                                      const Noise<V>& noise) {
+                                                      const Noise<V> noise) {
+  // The noise is a copy so that a GPU keeps it in registers.
   using Curve = typename Model::template Curve<V>;
   const Curve curve(theta);
   VisitSums<Curve, V, error, need> sums;
