@@ -28,7 +28,7 @@ $(VENV)/requirements.txt: tests/oracles/requirements.txt
 	cp $< $@
 
 test: configure $(VENV)/requirements.txt
-	@cmake/install-packages.sh test
+	@cmake/install-packages.sh test package
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --parallel $$(nproc)
 	NADIR=$(abspath $(BUILD))/nadir $(VENV)/bin/pytest
