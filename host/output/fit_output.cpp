@@ -19,16 +19,6 @@ constexpr std::size_t rank_bins = 10;
 constexpr std::size_t most_shown_rows = 24;
 constexpr std::size_t most_told_shortfalls = 6;
 
-void write_summaries(const std::filesystem::path& file, const std::vector<Summary>& summaries) {
-  CsvWriter csv(file, {"variable", "mean", "sd", "q2.5", "q50", "q97.5", "mcse_mean", "ess_bulk",
-                       "ess_tail", "r_hat"});
-  for (const Summary& row : summaries) {
-    csv.row(row.variable, row.mean, row.sd, row.q2_5, row.q50, row.q97_5, row.mcse_mean,
-            row.ess_bulk, row.ess_tail, row.r_hat);
-  }
-  csv.close();
-}
-
 std::string r_hat_text(double r_hat) {
   return std::isfinite(r_hat) ? fmt::format("{:.3f}", r_hat) : readable(r_hat);
 }
@@ -46,18 +36,6 @@ ResultTable shared_table(const std::vector<Summary>& summaries) {
                           r_hat_text(row.r_hat)});
   }
   return table;
-}
-
-/// Over the variables that have a convergence rule. One undefined diagnostic makes the worst so.
-Summary worst_diagnostics(const std::vector<Summary>& summaries) {
-  Summary worst{.ess_bulk = HUGE_VAL, .ess_tail = HUGE_VAL};
-  for (const Summary& row : summaries) {
-    if (row.role != Role::shared && row.role != Role::individual) continue;
-    if (std::isnan(row.r_hat) || row.r_hat > worst.r_hat) worst.r_hat = row.r_hat;
-    if (std::isnan(row.ess_bulk) || row.ess_bulk < worst.ess_bulk) worst.ess_bulk = row.ess_bulk;
-    if (std::isnan(row.ess_tail) || row.ess_tail < worst.ess_tail) worst.ess_tail = row.ess_tail;
-  }
-  return worst;
 }
 
 void add_shortfalls(Report& report, std::span<const std::string> shortfalls) {
@@ -187,6 +165,27 @@ void record_sampler(Result& result, const Backend& backend, Sampler sampler) {
   result.record("instruction_set", target_name(backend.target));
   result.record("precision", backend.precision == Precision::float32 ? "single" : "double");
   result.record("sampler", sampler == Sampler::nuts ? "nuts" : "blocked");
+}
+
+void write_summaries(const std::filesystem::path& file, const std::vector<Summary>& summaries) {
+  CsvWriter csv(file, {"variable", "mean", "sd", "q2.5", "q50", "q97.5", "mcse_mean", "ess_bulk",
+                       "ess_tail", "r_hat"});
+  for (const Summary& row : summaries) {
+    csv.row(row.variable, row.mean, row.sd, row.q2_5, row.q50, row.q97_5, row.mcse_mean,
+            row.ess_bulk, row.ess_tail, row.r_hat);
+  }
+  csv.close();
+}
+
+Summary worst_diagnostics(const std::vector<Summary>& summaries) {
+  Summary worst{.ess_bulk = HUGE_VAL, .ess_tail = HUGE_VAL};
+  for (const Summary& row : summaries) {
+    if (row.role != Role::shared && row.role != Role::individual) continue;
+    if (std::isnan(row.r_hat) || row.r_hat > worst.r_hat) worst.r_hat = row.r_hat;
+    if (std::isnan(row.ess_bulk) || row.ess_bulk < worst.ess_bulk) worst.ess_bulk = row.ess_bulk;
+    if (std::isnan(row.ess_tail) || row.ess_tail < worst.ess_tail) worst.ess_tail = row.ess_tail;
+  }
+  return worst;
 }
 
 void describe_fit(Result& result, const FitResult& fit) {

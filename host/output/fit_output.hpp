@@ -14,6 +14,12 @@ void describe_fit(Result& result, const FitResult& fit);
 /// The summaries of a vector variable's elements, in order.
 std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable);
 
+/// In the format of summary.csv.
+void write_summaries(const std::filesystem::path& file, const std::vector<Summary>& summaries);
+
+/// Over the variables that have a convergence rule. One undefined diagnostic makes the worst so.
+Summary worst_diagnostics(const std::vector<Summary>& summaries);
+
 /// Records `device`, `instruction_set`, `precision` and `sampler`.
 void record_sampler(Result& result, const Backend& backend, Sampler sampler);
 

@@ -137,11 +137,7 @@ struct ForecastKernel {
 
   template <TeamLike Team>
   NADIR_INLINE static void run(Team& team, const View& view, int chain) {
-    if (view.curve == CurveKind::biexponential) {
-      run_curve<Biexponential>(team, view, chain);
-    } else {
-      run_curve<SteinFojo>(team, view, chain);
-    }
+    visit_curve(view.curve, [&](auto model) { run_curve<decltype(model)>(team, view, chain); });
   }
 
   template <class Model, TeamLike Team>

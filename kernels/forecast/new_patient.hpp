@@ -138,11 +138,7 @@ struct NewPatientKernel {
 
   template <TeamLike Team>
   NADIR_INLINE static void run(Team& team, const View& view, int /*index*/) {
-    if (view.curve == CurveKind::biexponential) {
-      run_curve<Biexponential>(team, view);
-    } else {
-      run_curve<SteinFojo>(team, view);
-    }
+    visit_curve(view.curve, [&](auto model) { run_curve<decltype(model)>(team, view); });
   }
 
   template <class Model, TeamLike Team>

@@ -10,7 +10,7 @@ inline constexpr std::array curve_kinds{CurveKind::biexponential, CurveKind::ste
 
 /// Calls visitor(Biexponential{}) or the like.
 template <class Visitor>
-auto visit_curve(CurveKind curve, Visitor&& visitor) {
+NADIR_INLINE auto visit_curve(CurveKind curve, Visitor&& visitor) {
   return curve == CurveKind::biexponential ? visitor(Biexponential{}) : visitor(SteinFojo{});
 }
 

@@ -125,7 +125,7 @@ def test_a_test_patients_future_leaves_the_forecasts_bit_identical(trial, tmp_pa
 
     before = study("before")
     future = values.patient.isin(before.patient) & (values.time > 168)
-    values.loc[future, "value"] += 1.5
+    values.loc[future, "value"] += 150  # enough to sway a choice of error model
     values.loc[future, "time"] += 9
     labs.loc[future, "albumin"] *= 3
     values = values[~(future & values.patient.isin(before.patient[:6]))]

@@ -19,7 +19,8 @@ class StudyBatch {
       : study_(study), run_(run), fits_(planned_fits(study)) {
     for (const std::size_t unit : run.pending()) {
       const std::size_t patients = study.cohort.patients.size();
-      if (fits_.empty() || bootstrap_split(patients, study.sampler.seed, unit + 1).test.empty()) {
+      if (fits_.empty() ||
+          !study.can_fit(bootstrap_split(patients, study.sampler.seed, unit + 1))) {
         run.save(unit, Replicate(study, unit + 1, {}).result().to_rows());
       } else {
         units_.push_back(unit);

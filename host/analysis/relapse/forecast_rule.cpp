@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/core/statistics.hpp"
 #include "host/inference/convergence.hpp"
 
 namespace nadir {
@@ -42,20 +41,6 @@ const std::vector<Risk>& ForecastRule::risks(const DrawStore& store) {
     risks_.push_back(forecaster_->risk(store, risks_.size()));
   }
   return risks_;
-}
-
-double worse_error(double first, double second) {
-  return std::isnan(first) || std::isnan(second) ? undefined : std::max(first, second);
-}
-
-WorstDiagnostics worst_diagnostics(const std::vector<Summary>& summaries) {
-  WorstDiagnostics worst{0, INFINITY, INFINITY};
-  for (const Summary& summary : summaries) {
-    worst = {worse_error(worst.r_hat, summary.r_hat),
-             -worse_error(-worst.ess_bulk, -summary.ess_bulk),
-             -worse_error(-worst.ess_tail, -summary.ess_tail)};
-  }
-  return worst;
 }
 
 }  // namespace nadir

@@ -28,15 +28,4 @@ class ForecastRule {
   std::vector<Risk> risks_;
 };
 
-/// The weakest figures of a fit. NaN if any is undefined.
-struct WorstDiagnostics {
-  double r_hat = 0;
-  double ess_bulk = 0;
-  double ess_tail = 0;
-};
-
-WorstDiagnostics worst_diagnostics(const std::vector<Summary>& summaries);
-/// NaN if either is.
-double worse_error(double first, double second);
-
 }  // namespace nadir

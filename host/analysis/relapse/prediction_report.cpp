@@ -7,7 +7,7 @@
 #include "host/analysis/relapse/prediction.hpp"
 #include "host/data/units.hpp"
 #include "host/output/csv_writer.hpp"
-#include "host/output/result.hpp"
+#include "host/output/fit_output.hpp"
 
 namespace nadir {
 namespace {
@@ -71,22 +71,14 @@ void write_new_forecasts(const Prediction& prediction, Result& result) {
 /// m0 goes back into the lab's unit.
 void write_new_effects(const Prediction& prediction, Result& result) {
   const double factor = unit_factor(prediction.model.unit, prediction.cohort.unit).value_or(1);
-  CsvWriter csv(result.file("summary.csv"), {"variable", "mean", "sd", "q2.5", "q50", "q97.5",
-                                             "mcse_mean", "ess_bulk", "ess_tail", "r_hat"});
+  std::vector<Summary> rows;
   for (const PatientForecast& made : prediction.patients) {
-    for (const Summary& row : made.verdict.summaries) {
-      const double unit = &row == &made.verdict.summaries.back() ? factor : 1;
-      csv.cell(row.variable);
-      for (const double amount : {row.mean, row.sd, row.q2_5, row.q50, row.q97_5, row.mcse_mean}) {
-        csv.cell(static_cast<float>(amount * unit));
-      }
-      for (const double figure : {row.ess_bulk, row.ess_tail, row.r_hat}) {
-        csv.cell(static_cast<float>(figure));
-      }
-      csv.end_row();
-    }
+    rows.insert(rows.end(), made.verdict.summaries.begin(), made.verdict.summaries.end());
+    Summary& m0 = rows.back();
+    for (double* amount : {&m0.mean, &m0.sd, &m0.q2_5, &m0.q50, &m0.q97_5, &m0.mcse_mean})
+      *amount *= factor;
   }
-  csv.close();
+  write_summaries(result.file("summary.csv"), rows);
 }
 
 std::string gap_text(const Prediction& prediction, const PatientForecast& made) {
@@ -96,9 +88,9 @@ std::string gap_text(const Prediction& prediction, const PatientForecast& made) 
 }
 
 ResultTable overview_table(const Prediction& prediction, std::size_t most_rows) {
-  ResultTable table{.columns = {"patient", "from", "status"}, .title = "Chance of progression"};
+  ResultTable table{.columns = {"Patient", "From", "Status"}, .title = "Chance of progression"};
   for (const double cycles : prediction.cycles) table.columns.push_back(cycles_text(cycles));
-  table.columns.emplace_back("longest gap");
+  table.columns.emplace_back("Longest gap");
   for (std::size_t i = 0; i < std::min(most_rows, prediction.patients.size()); ++i) {
     const Patient& patient = prediction.cohort.patients[i];
     const PatientForecast& made = prediction.patients[i];

@@ -96,7 +96,7 @@ std::string describe_rule(const ProgressionRule& rule, std::string_view unit) {
   }
   if (rule.high_values == 1) return text;
   return text + ", dated at the " +
-         (rule.dating == ProgressionRule::Dating::first ? "first" : "last");
+         (rule.dating == ProgressionRule::Dating::first ? "first of them" : "confirming value");
 }
 
 std::vector<Assessment> assessments(const ProgressionRule& rule, std::span<const Visit> visits) {

@@ -1,9 +1,13 @@
 #include "host/analysis/relapse/replicate.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "host/analysis/relapse/linear_forecast.hpp"
 #include "host/analysis/relapse/predictor.hpp"
 #include "host/core/statistics.hpp"
 #include "host/inference/curve_posterior.hpp"
+#include "host/output/fit_output.hpp"
 
 namespace nadir {
 namespace {
@@ -11,8 +15,8 @@ namespace {
 /// Hardly a fit meets the rule with fewer draws.
 constexpr std::size_t first_check_of_study = 640;
 
-FitRecord record_of_fit(const FitResult& fit) {
-  const WorstDiagnostics worst = worst_diagnostics(fit.verdict.summaries);
+FitRecord record_of_fit(const FitResult& fit, ErrorModel error) {
+  const Summary worst = worst_diagnostics(fit.verdict.summaries);
   return {.converged = fit.verdict.converged,
           .r_hat = worst.r_hat,
           .ess_bulk = worst.ess_bulk,
@@ -21,9 +25,23 @@ FitRecord record_of_fit(const FitResult& fit) {
           .thin = static_cast<double>(fit.thin),
           .retunes = static_cast<double>(fit.retunes),
           .divergences = static_cast<double>(fit.divergences),
+          .error = error_name(error),
           .sampler = sampler_name(fit.sampler),
           .precision = fit.backend.precision == Precision::float32 ? "single" : "double",
           .shortfall = fit.verdict.shortfalls.empty() ? "" : fit.verdict.shortfalls.front()};
+}
+
+/// Lognormal error has no place for a bare zero, which only a test patient can then have.
+void censor_zeros_at_least_value(std::vector<Patient>& test, const Cohort& training) {
+  double least = INFINITY;
+  for (const Patient& patient : training.patients) {
+    for (const Visit& visit : patient.visits) least = std::min(least, visit.value);
+  }
+  for (Patient& patient : test) {
+    for (Visit& visit : patient.visits) {
+      if (visit.value == 0) visit = {visit.time, least, true, visit.row};
+    }
+  }
 }
 
 /// The user's choices are for the cohort's fits, and the GPU is busy with those.
@@ -73,9 +91,16 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
                                  : 0);
   }
   if (plan.models.front() == StudyModel::linear) forecast_linearly(0);
-  if (fits_.empty()) return;
-  model_ = read_curve_model(study.settings, plan.curve, study.error, training_);
+  if (!fits_.empty()) prepare_fits();
+}
+
+void Replicate::prepare_fits() {
+  Cohort training;
+  for (const Patient* patient : training_) training.patients.push_back(*patient);
+  model_ = study_.model_for(training);
   monitoring_ = learn_monitoring(training_);
+  for (const std::size_t i : split_.test) test_.push_back(study_.cohort.patients[i]);
+  if (model_.error == ErrorModel::lognormal) censor_zeros_at_least_value(test_, training);
 }
 
 void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
@@ -84,7 +109,7 @@ void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size
   const double further = further_risks_[landmark];
   forecasts.probability[patient] = probability + further * (1 - probability);
   forecasts.mcse[patient] = mcse * (1 - further);
-  if (forecasts.fit) forecasts.fit->mcse = worse_error(forecasts.fit->mcse, mcse);
+  if (forecasts.fit && (std::isnan(mcse) || mcse > forecasts.fit->mcse)) forecasts.fit->mcse = mcse;
 }
 
 void Replicate::forecast_linearly(std::size_t model) {
@@ -125,13 +150,12 @@ Fit Replicate::make(std::size_t fit) {
   } else {
     const double day = plan.window(landmark).landmark;
     std::vector<ForecastOrigin> origins;
-    for (const std::size_t i : split_.test) {
-      const Patient& patient = study_.cohort.patients[i];
-      patients.push_back(i);
+    patients.insert(patients.end(), split_.test.begin(), split_.test.end());
+    for (const Patient& patient : test_) {
       curve.members.push_back({.patient = &patient, .cutoff = day});
       origins.push_back({patient.id, day, standing_at(plan.forecast.rule, patient.visits, day)});
     }
-    forecaster = std::make_shared<Forecaster>(plan.forecast, plan.curve, study_.error, monitoring_,
+    forecaster = std::make_shared<Forecaster>(plan.forecast, plan.curve, model_.error, monitoring_,
                                               std::move(origins));
   }
 
@@ -167,9 +191,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
   for (std::size_t l = planned.first_landmark; l < planned.first_landmark + planned.landmarks;
        ++l) {
     std::vector<NewPatient> patients;
-    for (const std::size_t i : split_.test) {
-      patients.push_back({&study_.cohort.patients[i], plan.window(l).landmark});
-    }
+    for (const Patient& patient : test_) patients.push_back({&patient, plan.window(l).landmark});
     std::vector<std::pair<Risk, Verdict>> made(patients.size());
     predictor.run(patients, design, key_of(l, planned.model),
                   [&](std::size_t i, const FitResult& patient, const Risk& risk) {
@@ -188,7 +210,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
 void Replicate::take(std::size_t fit, const FitResult& done) {
   const auto [model, landmark, served] = fits_[fit];
   for (std::size_t l = landmark; l < landmark + served; ++l) {
-    result_.landmarks[l].models[model].fit = record_of_fit(done);
+    result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error);
   }
   if (study_.plan.training_only) predict_test_patients(fit, done);
   const std::vector<Risk>& risks = running_[fit].rule->risks(*done.draws);

@@ -44,6 +44,7 @@ class Replicate {
     std::shared_ptr<ForecastRule> rule;
   };
 
+  void prepare_fits();
   void forecast_linearly(std::size_t model);
   void keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
                      double probability, double mcse);
@@ -55,6 +56,7 @@ class Replicate {
   std::vector<PlannedFit> fits_;
   BootstrapSplit split_;
   std::vector<const Patient*> training_;
+  std::vector<Patient> test_;  ///< as the fits see them
   CurveModel model_;
   Monitoring monitoring_;
   std::vector<double> further_risks_;  ///< for each landmark

@@ -34,19 +34,20 @@ std::optional<FitRecord> fit_record_of(const DatumRow& row) {
                    number(8),
                    text(9),
                    text(10),
-                   text(11)};
+                   text(11),
+                   text(12)};
 }
 
 }  // namespace
 
 std::vector<std::string> FitRecord::columns() {
-  return {"converged", "r_hat",   "ess_bulk",    "ess_tail", "mcse",      "draws",
-          "thin",      "retunes", "divergences", "sampler",  "precision", "shortfall"};
+  return {"converged", "r_hat",       "ess_bulk", "ess_tail", "mcse",      "draws",    "thin",
+          "retunes",   "divergences", "error",    "sampler",  "precision", "shortfall"};
 }
 
 std::vector<Datum> FitRecord::row() const {
-  return {converged, r_hat,   ess_bulk,    ess_tail, mcse,      draws,
-          thin,      retunes, divergences, sampler,  precision, shortfall};
+  return {converged, r_hat,       ess_bulk, ess_tail, mcse,      draws,    thin,
+          retunes,   divergences, error,    sampler,  precision, shortfall};
 }
 
 // A table has a row for each landmark, or for each landmark and model, along the test patients.

@@ -21,6 +21,7 @@ struct FitRecord {
   double thin = 0;
   double retunes = 0;
   double divergences = 0;
+  std::string error;
   std::string sampler;
   std::string precision;
   std::string shortfall;
@@ -33,7 +34,7 @@ struct FitRecord {
 struct ModelForecasts {
   std::vector<double> probability;
   std::vector<double> mcse;
-  std::optional<FitRecord> fit;  ///< none for `linear`, or without test patients
+  std::optional<FitRecord> fit;  ///< none for `linear`, or if the replicate cannot be fitted
 };
 
 struct LandmarkResult {

@@ -171,20 +171,22 @@ Figure simulated_patients_figure(const SimulatedTrial& trial) {
           curve_value(trial.simulation.curve, trial.simulated.effects[i], curve.x.back()));
     }
     Layer values{.mark = Mark::points, .label = "Simulated value", .colour = Colour::black};
+    Layer limits{.mark = Mark::censored, .label = "Below the limit", .colour = Colour::black};
     for (const Visit& visit : patient.visits) {
-      values.x.push_back(visit.time);
-      values.y.push_back(visit.value);
+      Layer& layer = visit.censored ? limits : values;
+      layer.x.push_back(visit.time);
+      layer.y.push_back(visit.value);
     }
     figure.panels.push_back({patient.id,
                              {"Time (days)"},
                              {.label = with_unit("Value", cohort.unit), .min = 0},
-                             {curve, values}});
+                             {curve, values, limits}});
   }
   return figure;
 }
 
 ResultTable true_population_table(const Simulation& simulation) {
-  ResultTable table{.columns = {"effect", "alpha", "omega"}, .title = "True population"};
+  ResultTable table{.columns = {"Effect", "alpha", "omega"}, .title = "True population"};
   const std::vector<std::string> names = effect_names(simulation.curve);
   for (std::size_t k = 0; k < names.size(); ++k) {
     table.rows.push_back(
@@ -258,6 +260,7 @@ void write_trial(const SimulatedTrial& trial, Result& result) {
   result.report.sections.push_back(
       {"Simulated cohort",
        {simulated_patients_figure(trial), true_population_table(trial.simulation)}});
+  result.report.title = "A simulated trial";
   result.report.methods = simulation_methods(trial);
 }
 

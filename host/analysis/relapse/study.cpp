@@ -14,21 +14,15 @@
 namespace nadir {
 namespace {
 
-/// Amounts that the user gave in the values' unit go along with them.
-void convert_to_rule_unit(Cohort& cohort, Settings& settings, ErrorModel error) {
+/// Returns the factor.
+double convert_to_rule_unit(Cohort& cohort, const Settings& settings) {
   const std::string unit = rule_unit(settings);
-  if (unit.empty()) return;
+  if (unit.empty()) return 1;
   const double factor = unit_factor(cohort.unit, unit).value();
   convert_unit(cohort, unit);
-  const auto convert = [&](const std::string& key) {
-    const auto amount = settings.number_or_auto(key, positive);
-    if (amount && settings.given(key)) settings.set({key, fmt::format("{}", *amount * factor)});
-  };
-  convert("curve.scale");
-  if (error != ErrorModel::lognormal) convert("prior.sigma_scale");
+  return factor;
 }
 
-/// The day of each patient's first further event.
 std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& result,
                                                     ResultTable& notes) {
   if (study.plan.models.back() != StudyModel::covariates) return {};
@@ -67,13 +61,10 @@ ResultTable cohort_at_risk(const Study& study) {
 /// Whatever a fit would refuse is refused now, and not after hours of work.
 void try_whole_cohort(const Study& study) {
   if (study.plan.models.back() == StudyModel::linear) return;
-  std::vector<const Patient*> patients;
-  CurveFit fit;
+  CurveFit fit{study.model_for(study.cohort)};
   for (const Patient& patient : study.cohort.patients) {
-    patients.push_back(&patient);
     fit.members.push_back({&patient, study.plan.window(0).landmark});
   }
-  fit.model = read_curve_model(study.settings, study.plan.curve, study.error, patients);
   const PackedCohort packed({study.sampler.cpu_target}, fit);
 }
 
@@ -86,8 +77,7 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
       cohort(std::move(loaded)) {
   read_progression_rule(settings, cohort.unit);  // refuses a unit that does not suit it
   prepare_for_curve(cohort, settings);
-  error = choose_error(cohort, settings);
-  convert_to_rule_unit(cohort, settings, error);
+  unit_factor_ = convert_to_rule_unit(cohort, settings);
   result.add_cohort(cohort);
   try_whole_cohort(*this);
 
@@ -101,10 +91,35 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
   covariates = covariates_by_landmark(*this, result, notes);
 
   result.record("patients", cohort.patients.size());
-  result.record("error", error_name(error));
   result.record("unit", cohort.unit);
   result.record_table("at_risk", cohort_at_risk(*this));
   result.record_table("notes", std::move(notes));
+}
+
+CurveModel Study::model_for(const Cohort& training) const {
+  const ErrorModel error = choose_error(training, settings);
+  // Amounts that the user gave in the values' unit go along with them.
+  Settings converted = settings;
+  const auto convert = [&](const std::string& key) {
+    const auto amount = settings.number_or_auto(key, positive);
+    if (amount && settings.given(key))
+      converted.set({key, fmt::format("{}", convert_value(*amount, unit_factor_))});
+  };
+  convert("curve.scale");
+  if (error != ErrorModel::lognormal) convert("prior.sigma_scale");
+  std::vector<const Patient*> patients;
+  for (const Patient& patient : training.patients) patients.push_back(&patient);
+  return read_curve_model(converted, plan.curve, error, patients);
+}
+
+bool Study::can_fit(const BootstrapSplit& split) const {
+  const auto has_value = [&](std::size_t patient) {
+    const std::vector<Visit>& visits = cohort.patients[patient].visits;
+    return std::any_of(visits.begin(), visits.end(),
+                       [](const Visit& visit) { return visit.value > 0; });
+  };
+  return !split.test.empty() &&
+         std::any_of(split.training.begin(), split.training.end(), has_value);
 }
 
 BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::size_t replicate) {

@@ -41,7 +41,7 @@ std::vector<double> table_numbers(const ResultTable& table, std::string_view nam
 std::string metric_title(std::string_view name) {
   if (name == "auc") return "AUC";
   if (name == "brier") return "Brier score";
-  if (name == "calibration") return "Forecast less observed rate";
+  if (name == "calibration") return "Forecast minus observed";
   std::string title(name);
   title.front() = static_cast<char>(std::toupper(title.front()));
   return title;
@@ -146,7 +146,7 @@ Figure StudyFigures::differences() const {
   for (const auto& [model, baseline] : model_pairs(settings_)) {
     for (const std::string_view name : {"auc", "brier"}) {
       Panel panel = by_landmark({"Difference in " + metric_title(name)});
-      panel.title = model_layer(model).label + " less " + model_layer(baseline).label;
+      panel.title = model_layer(model).label + " minus " + model_layer(baseline).label;
       Layer layer{.colour = model_layer(model).colour};
       for (std::size_t l = 0; l < settings_.landmarks.size(); ++l) {
         add_summary(

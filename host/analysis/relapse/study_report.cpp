@@ -17,7 +17,7 @@ std::string with_interval(const MetricSummary& summary) {
 
 ResultTable overall_table(const StudySettings& plan, const StudyScores& scores) {
   ResultTable table{
-      .columns = {"model"},
+      .columns = {"Model"},
       .title = "Means over the landmarks",
       .caption = fmt::format("With {:g}% percentile intervals over the replicates, each of which "
                              "averages the landmarks at which the metric is defined.",
@@ -35,7 +35,7 @@ ResultTable overall_table(const StudySettings& plan, const StudyScores& scores) 
     }
   }
   for (const auto& [model, baseline] : model_pairs(plan)) {
-    auto& row = table.rows.emplace_back(1, name(model) + " less " + name(baseline));
+    auto& row = table.rows.emplace_back(1, name(model) + " minus " + name(baseline));
     for (const MetricChoice metric : metrics) {
       row.emplace_back(with_interval(scores.difference({}, model, baseline, metric)));
     }
@@ -44,7 +44,7 @@ ResultTable overall_table(const StudySettings& plan, const StudyScores& scores) 
 }
 
 ResultTable missing_table(const StudySettings& plan, const StudyScores& scores) {
-  ResultTable table{.columns = {"landmark", "model", "replicates without an AUC", "reason"},
+  ResultTable table{.columns = {"Landmark", "Model", "Replicates without an AUC", "Reason"},
                     .title = "Missing values",
                     .caption = "metrics.csv gives the count and the reason for every metric."};
   for (std::size_t l = 0; l < plan.landmarks.size(); ++l) {
@@ -79,6 +79,12 @@ void judge_study_fits(Result& result, const StudySettings& plan, const FitTally&
   result.record("failed_fits", failed);
   if (tally.fits == 0) return;
   result.record("sampler", tally.sampler);
+  result.record("error", fmt::format("{}", fmt::join(tally.errors, " or ")));
+  if (tally.errors.size() > 1) {
+    result.report.findings.push_back(
+        fmt::format("Replicates chose {} error from their training patients; --error fixes one.",
+                    result.run.text("error")));
+  }
   if (failed == 0) {
     result.report.findings.push_back(
         fmt::format("Converged: {} of {}.", tally.fits, counted(tally.fits, "fit")));
@@ -134,9 +140,10 @@ void add_study_findings(Result& result, const StudySettings& plan, const StudySc
     findings.push_back(
         fmt::format("No replicate has an AUC at landmarks {}; metrics.csv says why.", blank));
   }
-  if (tally.empty_test_sets > 0) {
-    findings.push_back(fmt::format("{} drew every patient, which left no one to test or fit for.",
-                                   counted(tally.empty_test_sets, "replicate")));
+  if (tally.unfitted_replicates > 0) {
+    findings.push_back(
+        fmt::format("{} had no fit, having drawn every patient or nothing but zeros.",
+                    counted(tally.unfitted_replicates, "replicate")));
   }
   if (uses_test_labels(plan.threshold)) {
     findings.push_back("The threshold is " + describe_threshold(plan.threshold, plan) + ".");
@@ -146,7 +153,7 @@ void add_study_findings(Result& result, const StudySettings& plan, const StudySc
 
 std::string model_methods(const RunRecord& run, const StudySettings& plan,
                           const Settings& settings) {
-  if (plan.models.back() == StudyModel::linear) return "";
+  if (run.number("fits") == 0) return "";
   return fmt::format(
       "The hierarchical {} model with {} error was fitted {}{}. {} A fit counted as converged with "
       "R-hat at most {:g} and bulk and tail ESS at least {:g} for the population parameters, and a "
@@ -203,8 +210,17 @@ void add_study_sections(Result& result, const StudySettings& plan, const StudySc
   sections.push_back({"Performance", {overall, figures.metrics(), figures.calibration()}});
   if (plan.models.size() > 1) sections.back().items.emplace_back(figures.differences());
 
-  const ResultTable at_risk = at_risk_table(result, scores);
-  sections.push_back({"Numbers at risk", {figures.at_risk(at_risk), at_risk}});
+  ResultTable at_risk = at_risk_table(result, scores);
+  sections.push_back({"Numbers at risk", {figures.at_risk(at_risk)}});
+  at_risk.columns = {"Landmark",
+                     "Day",
+                     "At risk",
+                     "Events",
+                     "Lost",
+                     "At risk in a test set",
+                     "Events in a test set",
+                     "Few events"};
+  sections.back().items.emplace_back(at_risk);
   const ResultTable missing = missing_table(plan, scores);
   if (!missing.rows.empty()) sections.back().items.emplace_back(missing);
 

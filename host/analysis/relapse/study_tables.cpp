@@ -136,6 +136,7 @@ void ReplicateFiles::write_fit(std::size_t number, const FitRecord& fit, std::si
   ++tally_.fits;
   tally_.extended += fit.retunes > 0 ? 1 : 0;
   tally_.sampler = fit.sampler;
+  tally_.errors.insert(fit.error);
   row.emplace_back(fit.shortfall);
   if (!fit.converged) tally_.failures.rows.push_back(std::move(row));
   const std::size_t at = landmark * settings_.models.size() + model;
@@ -146,7 +147,9 @@ void ReplicateFiles::write_fit(std::size_t number, const FitRecord& fit, std::si
 
 void ReplicateFiles::write(std::size_t number, const ReplicateResult& replicate,
                            const StudyScores& scores) {
-  tally_.empty_test_sets += replicate.test_patients.empty() ? 1 : 0;
+  if (settings_.models.back() != StudyModel::linear && !replicate.landmarks[0].models.back().fit) {
+    ++tally_.unfitted_replicates;
+  }
   for (std::size_t l = 0; l < replicate.landmarks.size(); ++l) {
     for (std::size_t model = 0; model < settings_.models.size(); ++model) {
       write_forecasts(number, replicate, l, model);

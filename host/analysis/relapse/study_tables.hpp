@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -15,9 +16,10 @@ class Result;
 /// What fits.csv comes to.
 struct FitTally {
   std::size_t fits = 0;
-  std::size_t extended = 0;         ///< by tuning again
-  std::size_t empty_test_sets = 0;  ///< replicates, which need no fit
+  std::size_t extended = 0;  ///< by tuning again
+  std::size_t unfitted_replicates = 0;
   std::string sampler;
+  std::set<std::string> errors;  ///< the error models that replicates chose
   ResultTable failures{.columns = {"replicate", "landmark", "model", "shortfall"},
                        .title = "Fits that did not converge"};
   /// Over the replicates, for each landmark and then each model; NaN for `linear`.
