@@ -35,6 +35,7 @@ const Registration fit_ou_registration(
          "nadir fit ou series.csv --marker x --time-unit years --patients groups.csv --out ou",
      .flags =
          {{{"--group", "ou.group", "COLUMN", "Of groups, if not \"Group\"; none for one group"},
+           {"--show", "report.show", "ID,ID,...", "The patients whose paths the report draws"},
            {"--companion", "ou.companion", "MARKER", "A second marker to draw beside the first"}},
           input_flags(),
           patient_flags(),

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/data/units.hpp"
 
@@ -71,13 +70,10 @@ Panel ou_matrix_panel(std::string title, const std::vector<std::string>& names, 
 Panel ou_patient_panel(const OuStudy& study, std::size_t patient) {
   const OuSeries& series = study.cohort.series[patient];
   Layer band{.label = "Mean path and band", .x = series.years, .colour = Colour::blue};
-  Layer median{
-      .label = "Median", .x = series.years, .colour = Colour::vermilion, .stroke = Stroke::dashed};
   for (const OuPrediction& at : study.paths[patient]) {
     band.y.push_back(at.mean);
     band.lower.push_back(at.lower);
     band.upper.push_back(at.upper);
-    median.y.push_back(at.median);
   }
   const Layer observed{.mark = Mark::points,
                        .label = "Observed",
@@ -85,10 +81,8 @@ Panel ou_patient_panel(const OuStudy& study, std::size_t patient) {
                        .y = series.values,
                        .colour = Colour::black};
   const std::string group = study.groups.size() > 1 ? ", " + study.cohort.groups[series.group] : "";
-  return {series.id + group,
-          {"Time (years)"},
-          {with_unit(study.marker, study.unit)},
-          {band, median, observed}};
+  return {
+      series.id + group, {"Time (years)"}, {with_unit(study.marker, study.unit)}, {band, observed}};
 }
 
 }  // namespace
@@ -193,27 +187,14 @@ Figure ou_baseline_figure(const OuStudy& study) {
           2};
 }
 
-Figure ou_patient_figure(const OuStudy& study, int most_panels) {
-  std::vector<std::size_t> by_error(study.paths.size());
-  std::iota(by_error.begin(), by_error.end(), 0);
-  std::stable_sort(by_error.begin(), by_error.end(), [&](std::size_t left, std::size_t right) {
-    return study.checks.patients[left][ou_score::rmse] <
-           study.checks.patients[right][ou_score::rmse];
-  });
-  std::vector<std::size_t> chosen = evenly_among(by_error.size(), most_panels);
-  for (std::size_t& patient : chosen) patient = by_error[patient];
-  std::sort(chosen.begin(), chosen.end());
-
-  Figure figure{"patients", "Predicted paths",
-                fmt::format("Paths start at the first value. The band is the {:g}% predictive "
-                            "interval at each visit.",
-                            100 * study.settings.mass)};
-  if (chosen.size() < by_error.size()) {
-    figure.caption +=
-        fmt::format(" These {} patients span the best fit to the worst; paths.csv has all {}.",
-                    chosen.size(), by_error.size());
-  }
-  for (const std::size_t patient : chosen)
+Figure ou_patient_figure(const OuStudy& study) {
+  Figure figure{
+      "patients", "Predicted paths",
+      fmt::format("Paths start at the first value. The band is the {:g}% predictive interval at "
+                  "each visit. This shows {} of {}; paths.csv has them all.",
+                  100 * study.settings.mass, study.shown.size(),
+                  counted(study.paths.size(), "patient"))};
+  for (const std::size_t patient : study.shown)
     figure.panels.push_back(ou_patient_panel(study, patient));
   return figure;
 }
@@ -240,36 +221,41 @@ Figure ou_sampling_figure(const OuStudy& study) {
 }
 
 Figure ou_companion_figure(const OuStudy& study, const Cohort& companion, double same_day) {
-  Layer over_time{.colour = Colour::blue, .stroke = Stroke::thin};
+  const auto second_of = [&](const OuSeries& series) {
+    const auto found = find_patient(companion, series.id);
+    return found ? daily_series(companion.patients[*found], same_day) : OuSeries{};
+  };
+  const double slack = same_day / days_per_year;
   Layer paired{.mark = Mark::points, .colour = Colour::blue};
   for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
     const OuSeries& series = study.cohort.series[i];
-    const auto found = find_patient(companion, series.id);
-    if (!found) continue;
-    const OuSeries second = daily_series(companion.patients[*found], same_day);
-    const double slack = same_day / days_per_year;
+    const OuSeries second = second_of(series);
     for (std::size_t j = 0; j < second.years.size(); ++j) {
-      over_time.x.push_back(second.years[j]);
-      over_time.y.push_back(second.values[j]);
       const auto day =
           std::lower_bound(series.years.begin(), series.years.end(), second.years[j] - slack);
       if (day == series.years.end() || *day > second.years[j] + slack) continue;
       paired.x.push_back(second.values[j]);
       paired.y.push_back(series.values[day - series.years.begin()]);
     }
-    over_time.x.push_back(undefined);
-    over_time.y.push_back(undefined);
   }
   const std::string label = with_unit(companion.marker, companion.unit);
-  return {
+  Figure figure{
       "companion",
       companion.marker + " beside " + study.marker,
-      fmt::format("This marker is not modelled. Over the {} drawn, Spearman's correlation is {}.{}",
-                  counted(paired.x.size(), "shared day"),
-                  readable(correlation(ranks(paired.x), ranks(paired.y))), ou_dots_note(study)),
-      {{.x = {"Time (years)"}, .y = {label}, .layers = {over_time}},
-       {.x = {label}, .y = {with_unit(study.marker, study.unit)}, .layers = {paired}}},
-      2};
+      fmt::format(
+          "This marker is not modelled. Over the cohort's {}, Spearman's correlation is {}.{}",
+          counted(paired.x.size(), "shared day"),
+          readable(correlation(ranks(paired.x), ranks(paired.y))), ou_dots_note(study)),
+      {{"Cohort", {label}, {with_unit(study.marker, study.unit)}, {paired}}}};
+  for (const std::size_t patient : study.shown) {
+    const OuSeries second = second_of(study.cohort.series[patient]);
+    if (second.years.empty()) continue;
+    Layer line{.x = second.years, .y = second.values, .colour = Colour::blue};
+    Layer points = line;
+    points.mark = Mark::points;
+    figure.panels.push_back({second.id, {"Time (years)"}, {label}, {line, points}});
+  }
+  return figure;
 }
 
 }  // namespace nadir

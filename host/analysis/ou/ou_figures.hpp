@@ -10,7 +10,7 @@ Figure ou_group_figure(const OuStudy& study);
 Figure ou_pairwise_figure(const OuStudy& study);
 Figure ou_check_figure(const OuStudy& study);
 Figure ou_baseline_figure(const OuStudy& study);
-Figure ou_patient_figure(const OuStudy& study, int most_panels);
+Figure ou_patient_figure(const OuStudy& study);
 Figure ou_sampling_figure(const OuStudy& study);
 /// A second marker over time, and against the modelled one on the days that have both.
 Figure ou_companion_figure(const OuStudy& study, const Cohort& companion, double same_day);

@@ -79,33 +79,43 @@ void write_ou_estimates(const std::vector<OuRecovery>& runs, Result& result) {
   csv.close();
 }
 
+/// A parameter's panels share their range, and the rates' are logarithmic.
 Panel ou_recovery_panel(const std::vector<OuRecovery>& runs, std::size_t method,
                         std::size_t parameter, Unidentified unidentified) {
   constexpr std::size_t most_dots = 600;
-  const std::string name = std::array{"mu", "theta (per year)", "sigma (per root year)"}[parameter];
-  Layer reliable{.mark = Mark::points, .label = "Reliable", .colour = Colour::blue};
-  Layer doubtful{.mark = Mark::crosses, .label = "Not reliable", .colour = Colour::vermilion};
   double least = runs.front().truth[parameter];
   double most = least;
+  for (const OuRecovery& run : runs) {
+    least = std::min(least, run.truth[parameter]);
+    most = std::max(most, run.truth[parameter]);
+  }
+  const bool level = parameter == 0;
+  const AxisScale scale = level ? AxisScale::linear : AxisScale::log;
+  const Axis estimates{"Estimate", scale, level ? least - 4 : least / 30,
+                       level ? most + 4 : most * 30};
+
+  Layer reliable{.mark = Mark::points, .label = "Reliable", .colour = Colour::blue};
+  Layer doubtful{.mark = Mark::crosses, .label = "Not reliable", .colour = Colour::vermilion};
   for (std::size_t i = 0; i < runs.size(); i += (runs.size() - 1) / most_dots + 1) {
-    least = std::min(least, runs[i].truth[parameter]);
-    most = std::max(most, runs[i].truth[parameter]);
     const std::optional<OuEstimate>& estimate = runs[i].estimates[method];
     if (!estimate) continue;
     Layer& layer = estimate->fault.empty() ? reliable : doubtful;
     layer.x.push_back(runs[i].truth[parameter]);
-    layer.y.push_back(scored_value(*estimate, parameter, unidentified));
+    layer.y.push_back(std::clamp(scored_value(*estimate, parameter, unidentified), *estimates.min,
+                                 *estimates.max));
   }
+  const std::array labels{"True mu", "True theta (per year)", "True sigma (per root year)"};
   return {ou_method::names[method],
-          {"True " + name},
-          {"Estimate"},
+          {labels[parameter], scale},
+          estimates,
           {doubtful, reliable, diagonal(least, most)}};
 }
 
 Figure ou_recovery_figure(const std::vector<OuRecovery>& runs, Unidentified unidentified) {
   Figure figure{"recovery",
                 "Estimates against the truth",
-                "One mark a simulation, for at most 600. The dashed line is perfect recovery.",
+                "One mark a simulation, for at most 600. The dashed line is perfect recovery. An "
+                "estimate beyond the axis is drawn at its end; estimates.csv has its value.",
                 {},
                 3};
   for (std::size_t method = 0; method < ou_method::count; ++method) {
@@ -129,7 +139,7 @@ Figure ou_reliability_figure(const std::vector<OuRecovery>& runs, Unidentified u
   reliable.x = finite.x;
   return {"reliability",
           "How often each method gives a usable estimate",
-          "Among the simulations to which the method applies.",
+          "In percent of the simulations to which the method applies.",
           {{.x = category_axis("", {ou_method::names.begin(), ou_method::names.end()}),
             .y = {.label = "Simulations (%)", .min = 0, .max = 100},
             .layers = {finite, reliable}}}};
@@ -175,7 +185,9 @@ void describe_ou_recovery(const std::vector<OuRecovery>& runs, const Settings& s
   result.write("performance.csv", every);
   write_ou_estimates(runs, result);
 
-  overall.columns.erase(overall.columns.begin());
+  result.report.title = "Recovery of Ornstein-Uhlenbeck parameters";
+  overall.columns = {"Method", "Parameter", "Series",    "Finite", "Reliable",
+                     "Bias",   "MAE",       "Median AE", "RMSE",   "Coverage (%)"};
   for (std::vector<Datum>& row : overall.rows) row.erase(row.begin());
   result.show(overall);
   judge_ou_recovery(runs, result.report);

@@ -103,6 +103,37 @@ ResultTable ou_score_table(const OuStudy& study) {
   return table;
 }
 
+ResultTable worded_ou_groups(ResultTable table) {
+  constexpr std::array<const char*, ou_quantity::count> words{"theta", "sigma", "Drift-to-noise",
+                                                              "Stationary variance", "Half-life"};
+  table.columns = {"Group", "Patients",   "Transitions", "Quantity",   "Mean",
+                   "SD",    "HDI, lower", "HDI, upper",  "Contraction"};
+  for (std::size_t row = 0; row < table.rows.size(); ++row)
+    table.rows[row][3] = words[row % words.size()];
+  return table;
+}
+
+/// The whole cohort's rows alone.
+ResultTable worded_ou_scores(ResultTable table) {
+  constexpr std::array<const char*, ou_score::count> words{"Path RMSE",
+                                                           "Coverage",
+                                                           "R²",
+                                                           "Log-likelihood of a transition",
+                                                           "Band width",
+                                                           "Path RMSE, constant",
+                                                           "Path RMSE, first value",
+                                                           "One-step RMSE",
+                                                           "One-step RMSE, constant",
+                                                           "One-step RMSE, last value"};
+  table.columns = {"Score", "Patients", "Mean", "Lower", "Upper", "Median"};
+  table.rows.resize(words.size());
+  for (std::size_t row = 0; row < words.size(); ++row) {
+    table.rows[row].erase(table.rows[row].begin());
+    table.rows[row][0] = words[row];
+  }
+  return table;
+}
+
 std::string ou_prior_words(const OuPrior& prior) {
   return fmt::format("{:g} + {:g} softplus(a), a ~ Normal({:g}, {:g})", prior.floor, prior.gain,
                      prior.centre, prior.sd);
@@ -157,9 +188,9 @@ void add_ou_findings(const OuStudy& study, std::vector<std::string>& findings) {
 
 }  // namespace
 
-void describe_ou_study(const OuStudy& study, int most_panels, Result& result) {
+void describe_ou_study(const OuStudy& study, Result& result) {
   const ResultTable groups = ou_group_table(study);
-  ResultTable scores = ou_score_table(study);
+  const ResultTable scores = ou_score_table(study);
   result.write("group_summary.csv", groups);
   result.write("check_summary.csv", scores);
   write_ou_pairwise(study, result);
@@ -171,6 +202,8 @@ void describe_ou_study(const OuStudy& study, int most_panels, Result& result) {
   result.record("prior_unit", study.model.unit);
 
   Report& report = result.report;
+  report.title = study.model.kind == OuKind::direct ? "Ornstein-Uhlenbeck fit"
+                                                    : "Latent Ornstein-Uhlenbeck fit";
   add_ou_findings(study, report.findings);
   report.methods = ou_methods(study);
   ReportSection comparison{"Groups", {ou_group_figure(study)}};
@@ -178,13 +211,13 @@ void describe_ou_study(const OuStudy& study, int most_panels, Result& result) {
   if (study.groups.size() > 1 && study.groups.size() <= most_legible_groups) {
     comparison.items.emplace_back(ou_pairwise_figure(study));
   }
-  comparison.items.emplace_back(groups);
+  comparison.items.emplace_back(worded_ou_groups(groups));
   report.sections.push_back(std::move(comparison));
-  scores.rows.resize(ou_score::count);
   report.sections.push_back(
-      {"Predictive checks", {ou_check_figure(study), ou_baseline_figure(study), scores}});
-  report.sections.push_back(
-      {"Patients", {ou_patient_figure(study, most_panels), ou_sampling_figure(study)}});
+      {"Predictive checks",
+       {ou_check_figure(study), ou_baseline_figure(study), worded_ou_scores(scores)}});
+  if (!study.shown.empty()) report.sections.push_back({"Patients", {ou_patient_figure(study)}});
+  report.sections.push_back({"Sampling", {ou_sampling_figure(study)}});
 }
 
 }  // namespace nadir

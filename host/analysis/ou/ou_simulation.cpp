@@ -99,6 +99,7 @@ void simulate_ou(OuKind kind, const Settings& settings, Result& result) {
   patients.close();
   write_ou_truth(truth, result);
 
+  result.report.title = "Simulated Ornstein-Uhlenbeck cohort";
   result.report.findings.push_back(fmt::format("Simulated {} of {}.", counted(rows, "value"),
                                                counted(truth.mu.size(), "patient")));
   result.report.sections.push_back(

@@ -10,6 +10,7 @@
 #include "host/output/draw_file.hpp"
 #include "host/output/fit_output.hpp"
 #include "host/output/progress.hpp"
+#include "host/output/shown_patients.hpp"
 
 namespace nadir {
 namespace {
@@ -69,7 +70,7 @@ std::vector<std::string> ou_study_files() {
 void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& settings,
             Result& result) {
   const SamplerSettings sampler = read_sampler_settings(settings);
-  const int most_panels = settings.integer("ou.checks.panels", {1, 500});
+
   OuStudy study{.model = read_ou_model(settings, kind),
                 .settings = read_ou_check_settings(settings)};
   Cohort cohort = load_cohort(data, settings);
@@ -77,6 +78,7 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
   study.cohort = prepare_for_ou(cohort, settings);
   study.marker = cohort.marker.empty() ? "Value" : cohort.marker;
   study.unit = cohort.unit;
+  study.shown = patients_to_draw(settings, cohort);
   suit_ou_scale(study.model, study.cohort, settings);
   result.add_cohort(cohort);
 
@@ -90,7 +92,7 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
                                  study.settings.draws, study.settings.mass);
   study.checks = check_ou_paths(study.cohort, study.paths, study.settings);
 
-  describe_ou_study(study, most_panels, result);
+  describe_ou_study(study, result);
   if (companion) {
     result.report.sections.push_back(
         {"Second marker",

@@ -16,6 +16,7 @@ struct OuStudy {
   OuCohort cohort;
   std::string marker;  ///< "Value" if unnamed
   std::string unit;
+  std::vector<std::size_t> shown;  ///< the patients whose paths are drawn
   OuCheckSettings settings;
   std::vector<OuGroup> groups;
   std::vector<OuPath> paths;
@@ -30,6 +31,6 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
             Result& result);
 
 /// Writes the tables, and the report's findings, sections and account of the model.
-void describe_ou_study(const OuStudy& study, int most_panels, Result& result);
+void describe_ou_study(const OuStudy& study, Result& result);
 
 }  // namespace nadir
