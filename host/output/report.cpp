@@ -36,9 +36,9 @@ table{border-collapse:collapse;font-size:.9em;border-block:1.5px solid #222}
 th{border-bottom:1px solid #222;vertical-align:bottom}td{vertical-align:top;white-space:pre-line}
 th,td{padding:.2em .7em;text-align:left}.n{text-align:right;font-variant-numeric:tabular-nums}
 tbody tr:nth-child(even){background:#f6f6f6}summary{cursor:pointer;margin:.4em 0}
-.page{break-before:page;margin-top:3em}.notice,footer{font-size:.85em;color:#555}
+.page{break-before:page;margin-top:3em}.page h2{margin-top:.5em}.notice,footer{font-size:.85em;color:#555}
 .notice{border:1px solid #999;padding:.3em .6em}footer{margin-top:3em}
-@media print{body{margin:0;font-size:11pt}figcaption a,nav{display:none}.page{margin:0}.page figure>svg{max-height:150mm}.page+footer{display:none}}
+@media print{body{margin:0;font-size:9.5pt}summary{break-after:avoid}figcaption a,nav{display:none}.page{margin:0}.page figure>svg{max-height:150mm}.page+footer{display:none}}
 )";
 
 Datum axis_datum(const Axis& axis, const std::vector<double>& values, std::size_t index) {
@@ -114,9 +114,9 @@ class ReportWriter {
     std::vector<std::string> volumes;
     for (const ReportSection& page : report_.pages) {
       if (html_.size() > volume_bytes) volumes.push_back(std::exchange(html_, {}));
-      html_ += R"(<div class="page">)";
+      append_to(html_, R"(<div class="page"><p class="notice">{}</p>)", research_use);
       add_section(page);
-      append_to(html_, "<p class=\"notice\">{}</p></div>\n", research_use);
+      html_ += "</div>\n";
     }
     volumes.push_back(std::move(html_));
     for (std::size_t i = 0; i < volumes.size(); ++i) write_volume(volumes[i], i, volumes.size());

@@ -58,7 +58,7 @@ Layer progression_line(const Patient& patient, const PatientView& view, double u
               .stroke = Stroke::dotted};
   double nadir = HUGE_VAL;
   for (const Assessment& assessment : assessments(*view.rule, patient.visits)) {
-    if (assessment.time > view.landmark.value_or(until)) break;
+    if (assessment.time >= until || assessment.time > view.landmark.value_or(until)) break;
     if (!(assessment.value < nadir)) continue;
     nadir = assessment.value;
     const double level = high_threshold(*view.rule, nadir);

@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "host/analysis/curve/methods.hpp"
 #include "host/analysis/survival/survival_report.hpp"
+#include "host/data/cells.hpp"
 #include "host/output/axis_map.hpp"
 #include "host/output/csv_writer.hpp"
 
@@ -188,6 +190,7 @@ std::pair<ResultTable, Figure> hazard_ratios(const std::vector<EffectAnalysis>& 
               .y = category_axis("", {}),
               .layers = {vertical_rule(1)}};
   Layer forest{.mark = Mark::forest};
+  std::map<std::string, std::vector<std::string>> lacking;  // terms, by the reason
   const auto add = [&](const std::string& term, const CoxFit& fit) {
     const Interval ratio = hazard_ratio(fit, mass);
     table.rows.push_back({term, ratio.middle, ratio.lower, ratio.upper, fit.p_value});
@@ -196,13 +199,17 @@ std::pair<ResultTable, Figure> hazard_ratios(const std::vector<EffectAnalysis>& 
     forest.x.push_back(ratio.middle);
     forest.lower.push_back(ratio.lower);
     forest.upper.push_back(ratio.upper);
-    if (!fit.note.empty())
-      report.findings.push_back(fmt::format("No hazard ratio for {}: {}.", term, fit.note));
+    if (!fit.note.empty()) lacking[fit.note].push_back(term);
   };
   for (const auto& analysis : analyses) add(analysis.name + " above its median", analysis.split);
   for (const auto& analysis : analyses)
-    add(transformed_name(analysis.name) + ", per unit", analysis.continuous);
+    add(transformed_name(analysis.name) + " per unit", analysis.continuous);
   panel.layers.push_back(std::move(forest));
+  for (const auto& [reason, terms] : lacking) {
+    report.findings.push_back(
+        fmt::format("No hazard ratio for {}: {}.",
+                    terms.size() == table.rows.size() ? "any effect" : short_list(terms), reason));
+  }
   return {table,
           {"hazard_ratios",
            "Hazard ratios",
@@ -226,10 +233,10 @@ ReportSection survival_by_effects(const SurvivalStudy& study,
   const std::size_t events = event_count(first[0]) + event_count(first[1]);
   result.record("at_risk", at_risk);
   result.record("events", events);
-  result.report.findings.push_back(fmt::format("The event is {}: {} among {} at risk.", study.event,
+  result.report.findings.push_back(fmt::format("{} among {} at risk. The event is {}.",
                                                counted(events, "event"),
-                                               counted(at_risk, "patient")));
-  if (events < 10)
+                                               counted(at_risk, "patient"), study.event));
+  if (events > 0 && events < 10)
     result.report.findings.emplace_back(
         "With fewer than 10 events, the intervals and p-values are rough.");
 

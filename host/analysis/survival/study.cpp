@@ -61,7 +61,7 @@ std::vector<TimeToEvent> progression_times(SurvivalStudy& study, const Settings&
   const ProgressionRule rule = read_progression_rule(settings, cohort.unit);
   const std::vector<std::string> further = settings.texts("progression.events");
   study.event = fmt::format(
-      "{} ({})",
+      "{}: {}",
       further.empty() ? "marker progression only" : short_list(further) + " or marker progression",
       describe_rule(rule, cohort.unit));
   std::vector<TimeToEvent> times;

@@ -49,6 +49,10 @@ void describe_survival(Result& result, const SurvivalStudy& study, const CurveFi
   result.record("landmark_day", study.settings.landmark.value_or(undefined));
   result.record("error", error_name(fit.model.error));
   describe_fit(result, sampled);
+  if (!sampled.verdict.converged && study.settings.landmark) {
+    report.shortfalls.emplace_back(
+        "A later --landmark would give the fit more values of each patient.");
+  }
   report.findings.push_back(origin_sentence(study.settings));
 
   const std::vector<FittedEffect> effects = fitted_effects(study.settings.curve, sampled.verdict);
