@@ -240,3 +240,16 @@ def test_predict_refuses_values_in_an_undeclared_other_unit(fitted, tmp_path):
     values.assign(value=10 * values.value).to_csv(tmp_path / "litre.csv", index=False)
     assert "--unit" in nadir(tmp_path, f"predict {fitted}/fit litre.csv --out forecast", (2,))
     assert not (tmp_path / "forecast").exists()
+
+
+@pytest.mark.parametrize("preset", ["", "--published"])
+def test_patients_with_no_value_by_the_landmark_are_listed_and_not_scored(trial, tmp_path, preset):
+    values = read(trial / "measurements.csv")
+    late = values.patient.unique()[::3]
+    values.loc[values.patient.isin(late), "time"] += 200
+    values.to_csv(tmp_path / "late.csv", index=False)
+    nadir(tmp_path, f"evaluate late.csv --unit g/dL {SHORT} {preset} --out study", (0, 3))
+    found = read(tmp_path / "study/forecasts.csv").query("model == 'population'")
+    is_late = found.patient.isin(late)
+    assert set(found.status[is_late]) == {"no-value"} and found.outcome[is_late].isna().all()
+    assert list(found.probability.isna()) == list(is_late & bool(preset))

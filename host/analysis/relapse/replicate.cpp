@@ -31,6 +31,17 @@ FitRecord record_of_fit(const FitResult& fit, ErrorModel error) {
           .shortfall = fit.verdict.shortfalls.empty() ? "" : fit.verdict.shortfalls.front()};
 }
 
+/// The copies of a patient are neighbours in `training`.
+std::vector<Member> training_members(const std::vector<const Patient*>& training) {
+  std::vector<Member> members;
+  for (const Patient* patient : training) {
+    const bool again = !members.empty() && members.back().patient == patient;
+    members.push_back(
+        {.patient = patient, .copy = again ? members.back().copy + 1 : 0, .recorded = false});
+  }
+  return members;
+}
+
 /// Lognormal error has no place for a bare zero, which only a test patient can then have.
 void censor_zeros_at_least_value(std::vector<Patient>& test, const Cohort& training) {
   double least = INFINITY;
@@ -131,33 +142,36 @@ FitKey Replicate::key_of(std::size_t landmark, std::size_t model) const {
           static_cast<std::uint32_t>(study_.plan.models[model])};
 }
 
+/// A prior that is centred on the first value cannot take a patient who has none yet.
+std::vector<std::size_t> Replicate::entrants(std::size_t landmark) const {
+  std::vector<std::size_t> entering;
+  for (std::size_t i = 0; i < test_.size(); ++i) {
+    if (model_.baseline == Baseline::pooled ||
+        test_[i].visits.front().time <= study_.plan.window(landmark).landmark) {
+      entering.push_back(i);
+    }
+  }
+  return entering;
+}
+
 Fit Replicate::make(std::size_t fit) {
   const StudySettings& plan = study_.plan;
   const auto [model, landmark, served] = fits_[fit];
-  CurveFit curve{.model = model_};
+  CurveFit curve{model_, training_members(training_)};
   std::vector<std::size_t> patients = split_.training;
-  for (std::size_t i = 0; i < training_.size(); ++i) {
-    const bool again = i > 0 && training_[i] == training_[i - 1];
-    curve.members.push_back({.patient = training_[i],
-                             .copy = again ? curve.members.back().copy + 1 : 0,
-                             .recorded = false});
+  std::vector<ForecastOrigin> origins;
+  const double day = plan.window(landmark).landmark;
+  for (const std::size_t i : plan.training_only ? std::vector<std::size_t>() : entrants(landmark)) {
+    patients.push_back(split_.test[i]);
+    curve.members.push_back({.patient = &test_[i], .cutoff = day});
+    origins.push_back({test_[i].id, day, standing_at(plan.forecast.rule, test_[i].visits, day)});
   }
-
+  const auto forecaster =
+      origins.empty() ? nullptr
+                      : std::make_shared<Forecaster>(plan.forecast, plan.curve, model_.error,
+                                                     monitoring_, std::move(origins));
   FitKey key = key_of(landmark, model);
-  std::shared_ptr<Forecaster> forecaster;
-  if (plan.training_only) {
-    key.landmark = std::numeric_limits<std::uint32_t>::max();
-  } else {
-    const double day = plan.window(landmark).landmark;
-    std::vector<ForecastOrigin> origins;
-    patients.insert(patients.end(), split_.test.begin(), split_.test.end());
-    for (const Patient& patient : test_) {
-      curve.members.push_back({.patient = &patient, .cutoff = day});
-      origins.push_back({patient.id, day, standing_at(plan.forecast.rule, patient.visits, day)});
-    }
-    forecaster = std::make_shared<Forecaster>(plan.forecast, plan.curve, model_.error, monitoring_,
-                                              std::move(origins));
-  }
+  if (plan.training_only) key.landmark = std::numeric_limits<std::uint32_t>::max();
 
   Running& running = running_[fit];
   if (plan.models[model] == StudyModel::covariates) {
@@ -185,13 +199,16 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
                          .monitoring = monitoring_};
   const Predictor predictor(saved, plan.forecast, for_new_patients(study_.sampler), plan.max_mcse);
   const std::optional<Encoding>& encoding = running_[fit].encoding;
-  const Design design =
-      encoding ? encoding->apply(study_.covariates_at(planned.first_landmark), split_.test)
-               : Design();
   for (std::size_t l = planned.first_landmark; l < planned.first_landmark + planned.landmarks;
        ++l) {
+    const std::vector<std::size_t> entering = entrants(l);
     std::vector<NewPatient> patients;
-    for (const Patient& patient : test_) patients.push_back({&patient, plan.window(l).landmark});
+    std::vector<std::size_t> in_cohort;
+    for (const std::size_t i : entering) {
+      patients.push_back({&test_[i], plan.window(l).landmark});
+      in_cohort.push_back(split_.test[i]);
+    }
+    const Design design = encoding ? encoding->apply(study_.covariates_at(l), in_cohort) : Design();
     std::vector<std::pair<Risk, Verdict>> made(patients.size());
     predictor.run(patients, design, key_of(l, planned.model),
                   [&](std::size_t i, const FitResult& patient, const Risk& risk) {
@@ -200,7 +217,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
     FitRecord& record = *result_.landmarks[l].models[planned.model].fit;
     for (std::size_t i = 0; i < made.size(); ++i) {
       const auto& [risk, verdict] = made[i];
-      keep_forecast(l, planned.model, i, risk.at_horizon(), risk.mcse);
+      keep_forecast(l, planned.model, entering[i], risk.at_horizon(), risk.mcse);
       if (record.converged && !verdict.converged) record.shortfall = verdict.shortfalls.front();
       record.converged = record.converged && verdict.converged;
     }
@@ -213,9 +230,10 @@ void Replicate::take(std::size_t fit, const FitResult& done) {
     result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error);
   }
   if (study_.plan.training_only) predict_test_patients(fit, done);
+  const std::vector<std::size_t> entering = entrants(landmark);
   const std::vector<Risk>& risks = running_[fit].rule->risks(*done.draws);
   for (std::size_t i = 0; i < risks.size(); ++i) {
-    keep_forecast(landmark, model, i, risks[i].at_horizon(), risks[i].mcse);
+    keep_forecast(landmark, model, entering[i], risks[i].at_horizon(), risks[i].mcse);
   }
   running_[fit] = {};
 }

@@ -45,6 +45,8 @@ class Replicate {
   };
 
   void prepare_fits();
+  /// The test patients that get a forecast at this landmark.
+  std::vector<std::size_t> entrants(std::size_t landmark) const;
   void forecast_linearly(std::size_t model);
   void keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
                      double probability, double mcse);

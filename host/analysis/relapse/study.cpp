@@ -8,7 +8,6 @@
 
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
-#include "host/inference/packed_cohort.hpp"
 #include "host/output/result.hpp"
 
 namespace nadir {
@@ -58,16 +57,6 @@ ResultTable cohort_at_risk(const Study& study) {
   return table;
 }
 
-/// Whatever a fit would refuse is refused now, and not after hours of work.
-void try_whole_cohort(const Study& study) {
-  if (study.plan.models.back() == StudyModel::linear) return;
-  CurveFit fit{study.model_for(study.cohort)};
-  for (const Patient& patient : study.cohort.patients) {
-    fit.members.push_back({&patient, study.plan.window(0).landmark});
-  }
-  const PackedCohort packed({study.sampler.cpu_target}, fit);
-}
-
 }  // namespace
 
 Study::Study(Cohort loaded, const Settings& given, Result& result)
@@ -79,7 +68,8 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
   prepare_for_curve(cohort, settings);
   unit_factor_ = convert_to_rule_unit(cohort, settings);
   result.add_cohort(cohort);
-  try_whole_cohort(*this);
+  // Whatever a fit would refuse is refused now, and not after hours of work.
+  if (plan.models.back() != StudyModel::linear) model_for(cohort);
 
   ResultTable notes{.columns = {"note"}};
   std::vector<std::string> missing;
