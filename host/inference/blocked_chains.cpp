@@ -16,16 +16,14 @@ struct BlockedLearning;
 
 namespace {
 
-double X(const char* name, double value) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : value;
-}
-
 /// Pooled over chains. A field has 20 coefficients, which fewer lessons would fit poorly.
-const int most_lessons = X("LESSONS", 384);
+constexpr int most_lessons = 384;
 constexpr int fewest_lessons = 12;
 constexpr int fewest_lessons_for_fields = 60;
-const int usual_blocked_warmup = X("WARM", 400);
+constexpr int usual_blocked_warmup = 300;
+
+/// With fewer patients' worth of data than this, an omega's posterior may reach down to 0.
+constexpr double few_informed = 25;
 
 /// Patients in a slice of the learning kernel. It is fixed, so that sums ignore the thread count.
 constexpr int slice_patients = 128;
@@ -74,13 +72,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
           .padded_patients = backend.padded(cohort_.view().patients),
           .padded_columns = backend.padded(cohort_.design().columns),
           .chain_states = chain_states_.data(),
-          .target_acceptance = X("ACC", settings.target_acceptance),
-          .plan = {.patient_steps = (int)X("STEPS", 5),
-                   .jumps = (int)X("JUMPS", 1),
-                   .population_draws = 1,
-                   .carry_steps = 2,
-                   .column_passes = 1,
-                   .scale_passes = (int)X("SCALES", 1)}};
+          .target_acceptance = settings.target_acceptance};
   const std::size_t patients = view.padded_patients;
   const std::size_t chains = settings.chains;
   states_ = RealBuffer(backend, chains * patients * StateFields{effects_}.size());
@@ -175,11 +167,12 @@ void BlockedChains::start_tuning() {
       tuning_.set(packed_index(patient, at.factor() + diagonal, at.size(), backend_.width()), sd);
     }
   }
-  Symmetric<double, max_shared> information;
+  Information information;
+  information.informed.fill(patients);
   for (int d = 0; d < index.size(); ++d)
-    information(d, d) = 2 * (d < index.log_sigma() ? patients : visits);
+    information.carry(d, d) = 2 * (d < index.log_sigma() ? patients : visits);
   view_->usual_omega.fill(1);
-  set_directions(information.cells);
+  set_directions(information);
 }
 
 void BlockedChains::plan(std::span<const Stage> proportions, int sweeps) {
@@ -209,7 +202,10 @@ Tasks BlockedChains::warm_up() {
     if (Tasks tasks = learn(stages_[stage_]); !tasks.empty()) return tasks;
   } else if (next_ == Next::directions) {
     Information sum{};
-    for (const Information& slice : information_) add_scaled(sum, 1.0, slice);
+    for (const Information& slice : information_) {
+      add_scaled(sum.carry.cells, 1.0, slice.carry.cells);
+      add_scaled(sum.informed, 1.0, slice.informed);
+    }
     set_directions(sum);
   }
   if (next_ == Next::directions) ++stage_;
@@ -219,21 +215,6 @@ Tasks BlockedChains::warm_up() {
   }
   next_ = Next::sweeps;
   lessons_ = {};
-  if (X("DEBUG", 0)) {
-    std::vector<double> v;
-    for (int p = 0; p < view_->cohort.patients; ++p)
-      v.push_back(std::exp(states_[packed_index(p, StateFields{effects_}.log_step(),
-                                                StateFields{effects_}.size(), backend_.width())]));
-    std::sort(v.begin(), v.end());
-    int e = 0, c = 0;
-    for (int p = 0; p < view_->padded_patients / backend_.width(); ++p) {
-      e += view_->cohort.packs[p].exact;
-      c += view_->cohort.packs[p].censored;
-    }
-    fprintf(stderr, "carry step %.2f x%d; patient steps %.2f %.2f %.2f %.2f rows %d+%d\n",
-            std::exp(chain_states_[0].log_step), view_->plan.carry_steps, v[0], v[v.size() / 10],
-            v[v.size() / 2], v.back(), e, c);
-  }
   return {};
 }
 
@@ -278,8 +259,7 @@ Tasks BlockedChains::learn(const Stage& stage) {
       .syllabus = lessons < fewest_lessons_for_fields ? Syllabus::metric : stage.syllabus,
       .stranded = stage.stranded,
       .slices = static_cast<int>(information_.size()),
-      .information = information_.data(),
-      .x = {X("SHRINK", 3), X("X1", 0), X("X2", 0)}};
+      .information = information_.data()};
   return visit_curve(curve_, [&]<class Model>(Model) {
     return backend_.tasks<BlockedLearning<Model>>(learning_.data(), learning_->slices);
   });
@@ -290,7 +270,7 @@ void BlockedChains::set_directions(const Information& information) {
   const PopulationPrior& prior = view_->cohort.prior;
   const int used = index.used(view_->cohort.error);
   Symmetric<double, max_shared> precision;
-  std::copy_n(information.begin(), triangle_size(used), precision.cells.begin());
+  std::copy_n(information.carry.cells.begin(), triangle_size(used), precision.cells.begin());
   for (int k = 0; k < effects_; ++k) {
     precision(index.alpha(k), index.alpha(k)) += 1 / (prior.alpha_sd.at(k) * prior.alpha_sd.at(k));
     precision(index.log_omega(k), index.log_omega(k)) += scale_prior_precision(prior.omega.at(k));
@@ -306,6 +286,10 @@ void BlockedChains::set_directions(const Information& information) {
     unit.at(d) = 1;
     view_->directions.at(d) = factor.solve_transposed(unit);
   }
+  view_->plan.non_centred = 0;
+  for (int k = 0; k < effects_; ++k) {
+    if (information.informed.at(k) < few_informed) view_->plan.non_centred |= 1U << k;
+  }
 }
 
 /// Gives all chains one step for the carry, and enough steps for about a quarter of an orbit.
@@ -314,11 +298,11 @@ void BlockedChains::pool_steps() {
   for (const BlockedChain& chain : chain_states_) log_step += chain.log_step / view_->chains;
   log_step = std::max(log_step, -3.0);
   for (BlockedChain& chain : chain_states_) chain.log_step = log_step;
-  view_->plan.carry_steps = std::clamp(
-      static_cast<int>(std::ceil(X("LEN", 1.5) * std::exp(-log_step))), 2, (int)X("MAXC", 6));
+  view_->plan.carry_steps =
+      std::clamp(static_cast<int>(std::ceil(1.5 * std::exp(-log_step))), 2, 6);
 }
 
-int BlockedChains::thin() const { return (int)X("THIN", 2); }
+int BlockedChains::thin() const { return 2; }
 
 /// Single precision knows a curve to about a millionth, which must be little beside the noise.
 bool BlockedChains::precise_enough() const {

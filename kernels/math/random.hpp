@@ -43,10 +43,15 @@ struct RandomStream {
     return {a[0], a[1], b[0], b[1]};
   }
 
-  /// Box-Muller. The angle is doubled twice from one small enough to need no range reduction.
+  /// Box-Muller.
   template <class V>
   NADIR_INLINE static std::array<V, 2> normal_pair(V for_radius, V for_angle) {
-    const V radius = lane::sqrt(V(-2) * lane::log(for_radius));
+    return on_circle(lane::sqrt(V(-2) * lane::log(for_radius)), for_angle);
+  }
+
+  /// The angle is doubled twice from one small enough to need no range reduction.
+  template <class V>
+  NADIR_INLINE static std::array<V, 2> on_circle(V radius, V for_angle) {
     auto [sine, cosine] = lane::Ops<V>::sincos((for_angle - V(0.5)) * V(std::numbers::pi / 2));
     for (int doubling = 0; doubling < 2; ++doubling) {
       const V doubled_sine = V(2) * sine * cosine;

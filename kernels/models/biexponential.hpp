@@ -11,13 +11,28 @@ struct Biexponential {
   static constexpr int rho_s = 0, rho_r = 1, pi_r = 2, m0 = 3;
   static constexpr std::array<Effect, effects> kinds{Effect::rho_s, Effect::rho_r, Effect::pi_r,
                                                      Effect::m0};
-  /// Late data pin logit pi_r + rho_r T, so that is the effect to shear by the growth rate.
-  static constexpr int sheared = pi_r;
 
   /// f(t) as it is written above, from the effects on their natural scales.
   static double formula(const double* effect, double t) {
     return effect[m0] * (effect[pi_r] * std::exp(effect[rho_r] * t) +
                          (1 - effect[pi_r]) * std::exp(effect[rho_s] * t));
+  }
+
+  /// Sets pi_r in `moved`, whose rates are new, so that f(0) and f(t) are as they were in `theta`.
+  /// Returns the log Jacobian, which is NaN if no pi_r can do that.
+  template <class V>
+  NADIR_INLINE static V hold_level(const std::array<V, effects>& theta, V t,
+                                   std::array<V, effects>& moved) {
+    const auto growth = [&](const auto& at) { return lane::exp(lane::exp(at[rho_r]) * t); };
+    const auto decay = [&](const auto& at) { return lane::exp(-lane::exp(at[rho_s]) * t); };
+    // The level f(t) / m0 cuts the span from decay to growth in the ratio pi_r : 1 - pi_r.
+    const V span = growth(theta) - decay(theta);
+    const V below = span / (V(1) + lane::exp(-theta[pi_r]));
+    const V above = span / (V(1) + lane::exp(theta[pi_r]));
+    const V new_below = below + (decay(theta) - decay(moved));
+    const V new_above = above + (growth(moved) - growth(theta));
+    moved[pi_r] = lane::log(new_below / new_above);
+    return lane::log((below / new_below) * (above / new_above) * ((new_below + new_above) / span));
   }
 
   /// One patient's curve.

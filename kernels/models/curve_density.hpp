@@ -64,7 +64,7 @@ class CurveDensity {
         slope[k] *= patient.centring.stretch[k];
       }
       Fields<Team>(gradient, effects, first)
-          .set(0, select_each(live, patient.frame.whitened_gradient(slope, patient.lift),
+          .set(0, select_each(live, patient.frame.whitened_gradient(slope, patient.bends),
                               filled<V, effects>(V(0))));
       for (int d = 0; d < index.size(); ++d) totals[d] += lane::where(live, scores[d]);
       totals[index.size()] += lane::where(
@@ -110,7 +110,7 @@ class CurveDensity {
     Frame<Model, V> frame;
     PartialCentring<Model, Team> centring;
     Effects theta;
-    V lift;
+    typename Frame<Model, V>::Bends bends;
   };
 
   NADIR_INLINE Real* beta(int r) const { return scratch_ + at_.scratch(r); }
@@ -146,7 +146,7 @@ class CurveDensity {
       Effects w;
       for (int k = 0; k < effects; ++k)
         w[k] = lane::load<V>(x + packed_index(first, k, effects, Team::width));
-      patient.theta = patient.frame.theta(w, patient.lift);
+      patient.theta = patient.frame.theta(w, patient.bends);
       for (int k = 0; k < effects; ++k) {
         patient.theta[k] =
             patient.centring.base[k] +
@@ -184,8 +184,9 @@ class CurveDensity {
         totals[2] += lane::where(live, V(0.5) * z * z_slope * slab_share);
       });
       const auto sums = team.sum(totals);
-      const double tau_slope = log_half_t_slope(relative_log_tau(design, shrinkage_[r], log_sigma));
-      value += sums[0] + shrinkage_log_prior(design, shrinkage_[r], log_sigma);
+      const double relative = relative_log_tau(design, shrinkage_[r], log_sigma);
+      const double tau_slope = log_half_t_slope(relative);
+      value += sums[0] + log_half_t(relative) + slab_log_prior(design, shrinkage_[r]);
       sigma_slope -= design.sigma_power * tau_slope;
       if (!team.leader()) continue;
       gradient[at_.log_tau(r)] = static_cast<Real>(sums[1] + tau_slope);
@@ -234,7 +235,7 @@ struct CurveHandover {
       for (int k = 0; k < effects; ++k)
         theta[k] = centring.usual[k] + (theta[k] - centring.base[k]) / centring.stretch[k];
       Fields<Team>(x, effects, first)
-          .set(0, select_each(chain.live(first), frame.whitened(theta, frame.shear.lift(theta)),
+          .set(0, select_each(chain.live(first), frame.whitened(theta, frame.shear.bends_at(theta)),
                               filled<V, effects>(V(0))));
     });
     for (int r = 0; r < regressions(effects); ++r) {

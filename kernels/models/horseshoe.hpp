@@ -30,10 +30,9 @@ NADIR_INLINE double relative_log_tau(const DesignView& design, Shrinkage scales,
   return scales.log_tau - design.log_tau0 - design.sigma_power * log_sigma;
 }
 
-NADIR_INLINE double shrinkage_log_prior(const DesignView& design, Shrinkage scales,
-                                        double log_sigma) {
-  return log_half_t(relative_log_tau(design, scales, log_sigma)) -
-         design.slab_shape * scales.log_c2 - design.slab_scale * std::exp(-scales.log_c2);
+/// The density of log c2, up to a constant.
+NADIR_INLINE double slab_log_prior(const DesignView& design, Shrinkage scales) {
+  return -design.slab_shape * scales.log_c2 - design.slab_scale * std::exp(-scales.log_c2);
 }
 
 /// The prior precisions 1 / v_j.
@@ -46,8 +45,11 @@ struct CoefficientPrior {
       : log_tau(static_cast<lane::Real<V>>(scales.log_tau)),
         slab_precision(static_cast<lane::Real<V>>(std::exp(-scales.log_c2))) {}
 
+  NADIR_INLINE V local_precision(V log_lambda) const {
+    return lane::exp(V(-2) * (log_tau + log_lambda));
+  }
   NADIR_INLINE V precision(V log_lambda) const {
-    return slab_precision + lane::exp(V(-2) * (log_tau + log_lambda));
+    return slab_precision + local_precision(log_lambda);
   }
 };
 

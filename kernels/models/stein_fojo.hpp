@@ -10,7 +10,6 @@ struct SteinFojo {
   static constexpr int effects = 3;
   static constexpr int rho_s = 0, rho_r = 1, m0 = 2;
   static constexpr std::array<Effect, effects> kinds{Effect::rho_s, Effect::rho_r, Effect::m0};
-  static constexpr int sheared = m0;
 
   static double formula(const double* effect, double t) {
     return effect[m0] * (std::expm1(effect[rho_r] * t) + std::exp(effect[rho_s] * t));

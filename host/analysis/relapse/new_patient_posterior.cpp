@@ -73,7 +73,6 @@ class NewPatientChains : public Chains {
                         .tuning = tuning_.view(),
                         .lessons = lessons_.view(),
                         .target_acceptance = settings.target_acceptance,
-                        .plan = {.patient_steps = 6, .jumps = 2},
                         .teachers = new_patient_chains},
                 .curve = problem.model.curve,
                 .population = problem.population.data(),

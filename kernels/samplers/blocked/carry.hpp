@@ -57,8 +57,8 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
     const auto live = chain.live(first);
     const Frame frame = Frame::load(tuning);
     auto point = Chain::Point::load(chain.state(first), from);
-    V lift = frame.shear.lift(point.theta);
-    auto w = frame.whitened(point.theta, lift);
+    auto bends = frame.shear.bends_at(point.theta);
+    auto w = frame.whitened(point.theta, bends);
     if (shift != nullptr) {
       auto field = filled<V, features>(V(0));
       for (int d = 0; d < used; ++d) {
@@ -66,12 +66,12 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
                    tuning.template get<features>(tuned.flow(d)));
       }
       totals[index.size() + 1] += lane::where(live, cayley_drift(field, w));
-      point.theta = frame.theta(w, lift);
+      point.theta = frame.theta(w, bends);
       point.fit = density.fit(point.theta);
       point.store(chain.state(first), StateFields{effects}.candidate());
     }
-    const auto rates =
-        Frame::features(w, frame.whitened_gradient(density.gradient(point.theta, point.fit), lift));
+    const auto rates = Frame::features(
+        w, frame.whitened_gradient(density.gradient(point.theta, point.fit), bends));
     const auto scores = density.scores(point.theta, point.fit);
     for (int d = 0; d < index.size(); ++d) {
       if (d < used)
@@ -140,9 +140,7 @@ NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
   if (!(choices[1] < chance)) return {start.log_density, !(log_ratio > -1000)};
 
   chain.own.shared = shared;
-  chain.team.each(view.cohort.patients, [&](int first) {
-    Chain::Point::load(chain.state(first), at.candidate()).store(chain.state(first));
-  });
+  chain.accept_candidates();
   return {now.log_density, false};
 }
 

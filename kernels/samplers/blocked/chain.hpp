@@ -37,6 +37,11 @@ NADIR_INLINE V acceptance(V log_ratio) {
   return lane::where(log_ratio == log_ratio, lane::exp(lane::min(log_ratio, V(0))));
 }
 
+/// A symmetric random-walk step, from two uniforms, of a tenth of `longest` to all of it.
+NADIR_INLINE double untuned_step(double for_length, double for_sign, double longest) {
+  return std::copysign(longest * std::exp(-std::numbers::ln10 * for_length), for_sign - 0.5);
+}
+
 template <class Team>
 NADIR_INLINE Fields<Team> block_fields(Reals array, int block, int padded, int fields, int first) {
   return {array.as<typename Team::Real>() + static_cast<std::size_t>(block) * padded * fields,
@@ -78,6 +83,12 @@ struct Chain {
   NADIR_INLINE Real* patient_array(int regression, int array) const {
     return column_array(regression, ColumnArray::count) +
            static_cast<std::size_t>(array) * view.padded_patients;
+  }
+
+  NADIR_INLINE void accept_candidates() const {
+    team.each(view.cohort.patients, [&](int first) {
+      Point::load(state(first), StateFields{effects}.candidate()).store(state(first));
+    });
   }
 
   /// Calls body(first, density) for all patients, given the shared parameters.

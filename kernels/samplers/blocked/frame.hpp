@@ -1,36 +1,17 @@
 // The coordinates in which a patient's posterior is close to a standard normal.
 #pragma once
 
+#include "kernels/samplers/blocked/shear.hpp"
 #include "kernels/samplers/blocked/state.hpp"
 
 namespace nadir {
-
-/// Data pin the resistant level late in follow-up, which bends (log rho_r, logit pi_r) into a
-/// banana. z = logit pi_r + rho_r T straightens it, with unit Jacobian.
-template <class Model, class V>
-struct Shear {
-  using Effects = Vector<V, Model::effects>;
-  V time;
-
-  NADIR_INLINE V lift(const Effects& point) const { return time * lane::exp(point[Model::rho_r]); }
-
-  NADIR_INLINE static Effects moved(Effects point, V lift) {
-    point[Model::sheared] += lift;
-    return point;
-  }
-
-  /// From a gradient in theta to the one in z.
-  NADIR_INLINE static Effects pulled(Effects gradient, V lift) {
-    gradient[Model::rho_r] -= lift * gradient[Model::sheared];
-    return gradient;
-  }
-};
 
 /// w = L'(z - centre), where L L' is the patient's metric.
 template <class Model, class V>
 struct Frame {
   static constexpr int effects = Model::effects;
   using Effects = Vector<V, effects>;
+  using Bends = typename Shear<Model, V>::Bends;
   using Features = Vector<V, TuningFields{effects}.features()>;
 
   Shear<Model, V> shear;
@@ -40,27 +21,26 @@ struct Frame {
   template <class Team>
   NADIR_INLINE static Frame load(const Fields<Team>& tuning) {
     constexpr TuningFields at{effects};
-    return {{tuning[at.shear()]},
+    return {{tuning.template get<Shear<Model, V>::size>(at.shear())},
             tuning.template get<effects>(at.centre()),
             {{tuning.template get<triangle_size(effects)>(at.factor())}}};
   }
 
-  NADIR_INLINE Effects whitened(const Effects& theta, V lift) const {
-    Effects z = shear.moved(theta, lift);
+  NADIR_INLINE Effects whitened(const Effects& theta, const Bends& bends) const {
+    Effects z = shear.sheared(theta, bends);
     add_scaled(z, V(-1), centre);
     return factor.times_transposed(z);
   }
 
-  /// Also gives the lift at that point.
-  NADIR_INLINE Effects theta(const Effects& w, V& lift) const {
+  /// Also gives the bends at that point.
+  NADIR_INLINE Effects theta(const Effects& w, Bends& bends) const {
     Effects z = factor.solve_transposed(w);
     add_scaled(z, V(1), centre);
-    lift = shear.lift(z);
-    return shear.moved(z, -lift);
+    return shear.theta(z, bends);
   }
 
-  NADIR_INLINE Effects whitened_gradient(const Effects& gradient, V lift) const {
-    return factor.solve(shear.pulled(gradient, lift));
+  NADIR_INLINE Effects whitened_gradient(const Effects& gradient, const Bends& bends) const {
+    return factor.solve(shear.pulled(gradient, bends));
   }
 
   /// Along an affine field b + B w, with its change of volume, the log density changes at the rate

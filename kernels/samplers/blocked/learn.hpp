@@ -48,36 +48,64 @@ class Pupil {
     }
   }
 
-  /// T, from regressing the sheared effect on rho_r and log rho_r; at most the follow-up.
+  /// Regresses an effect on the earlier effects and their bends.
+  template <int effect = Shear<Model, V>::first_sheared>
   NADIR_OUTLINE void learn_shear() const {
-    const auto terms = [&](int lesson) {
-      const Effects theta = lesson_theta(lesson);
-      return Vector<V, 3>{theta[Model::rho_r], lane::exp(theta[Model::rho_r]),
-                          theta[Model::sheared]};
-    };
-    const auto c = moments<3>(terms).covariance;
-    const V slope = (c(0, 0) * c(2, 1) - c(1, 0) * c(2, 0)) /
-                    (c(0, 0) * c(1, 1) * V(1.0001) - c(1, 0) * c(1, 0));
+    constexpr int terms = 2 * effect;
+    const auto c = moments<terms + 1>([&](int lesson) {
+                     const Effects theta = lesson_theta(lesson);
+                     const auto bends = Shear<Model, V>::bends_at(theta);
+                     Vector<V, terms + 1> row;
+                     for (int j = 0; j < effect; ++j) {
+                       row[j] = bends.value[j];
+                       row[effect + j] = theta[j];
+                     }
+                     row[terms] = theta[effect];
+                     return row;
+                   }).covariance;
+    Symmetric<V, terms> normal;
+    Vector<V, terms> target;
+    for (int i = 0; i < triangle_size(terms); ++i) normal.cells[i] = c.cells[i];
+    for (int j = 0; j < terms; ++j) {
+      normal(j, j) *= V(Real(1.0001));
+      target[j] = -c(terms, j);
+    }
+    // A bend must earn its place: the ridge on it grows with the variance that is left unexplained.
+    const Vector<V, terms> explained = cholesky(normal).solve(target);
+    const V unexplained = lane::max(V(1) - dot(explained, explained) / c(terms, terms), V(0));
+    for (int j = 0; j < effect; ++j) normal(j, j) *= V(1) + V(10) * share_ * unexplained;
+    const auto factor = cholesky(normal);
+    const auto multiples = factor.solve_transposed(factor.solve(target));
+
     const V longest =
         Fields<Team>(view_.cohort.details, PatientField::count, first_)[PatientField::last_time];
-    tuning_.set(TuningFields{effects}.shear(),
-                lane::where(lane::finite(slope), lane::clamp(-slope, V(0), longest)));
+    for (int j = 0; j < effect; ++j) {
+      const V most = j < Shear<Model, V>::first_sheared ? longest : V(1.5);
+      const V least = j == Model::rho_s ? -most : V(0);
+      tuning_.set(TuningFields{effects}.shear() + Shear<Model, V>::position(effect, j),
+                  lane::where(lane::finite(multiples[j]), lane::clamp(multiples[j], least, most)));
+    }
+    if constexpr (effect + 1 < effects) learn_shear<effect + 1>();
   }
 
   /// The metric M with M Cov(z) M = Cov(gradient), as in nutpie (Seyboldt et al.). It is exact for
   /// a normal posterior from very few lessons.
   NADIR_OUTLINE void learn_metric() const {
     constexpr TuningFields at{effects};
-    const Shear<Model, V> shear{tuning_[at.shear()]};
+    const auto shear = Frame<Model, V>::load(tuning_).shear;
     const auto positions = moments<effects>([&](int lesson) {
       const Effects theta = lesson_theta(lesson);
-      return shear.moved(theta, shear.lift(theta));
+      return shear.sheared(theta, shear.bends_at(theta));
     });
     Matrix inverse_metric = positions.covariance;
     Matrix metric =
         moments<effects>([&](int lesson) {
-          return shear.pulled(lesson_gradient(lesson), shear.lift(lesson_theta(lesson)));
+          return shear.pulled(lesson_gradient(lesson), shear.bends_at(lesson_theta(lesson)));
         }).covariance;
+    Symmetric<V, 2> rates{
+        {inverse_metric(0, 0) * V(1.001), inverse_metric(1, 0), inverse_metric(1, 1) * V(1.001)}};
+    const auto rates_factor = cholesky(inverse(rates)).lower.cells;
+    keep_where(lane::finite(dot(rates_factor, rates_factor)), at.rates(), rates_factor);
     // A ridge keeps both invertible, even for a patient who never moved.
     const Matrix old{tuning_.template get<triangle_size(effects)>(at.metric())};
     const V ridge(sizeof(Real) == 4 ? 2e-5 : 1e-10);
@@ -103,7 +131,7 @@ class Pupil {
 
   /// For each shared parameter, the field that leaves the patient's density flattest along it: a
   /// regression of its score on the features, which have mean 0 by Stein's identity.
-  NADIR_OUTLINE void learn_fields(double shrink) const {
+  NADIR_OUTLINE void learn_fields() const {
     const auto frame = Frame<Model, V>::load(tuning_);
     const auto rates =
         moments<features>([&](int lesson) { return lesson_features(frame, lesson); });
@@ -116,8 +144,7 @@ class Pupil {
       for (int d = 0; d < shared; ++d) add_scaled(targets[d], -share_ * scores[d], centred);
     }
     Symmetric<V, features> normal = rates.covariance;
-    for (int i = 0; i < features; ++i)
-      normal(i, i) += V(static_cast<Real>(shrink)) * share_ * (normal(i, i) + V(1));
+    for (int i = 0; i < features; ++i) normal(i, i) += V(3) * share_ * (normal(i, i) + V(1));
     const auto factor = cholesky(normal);
     for (int d = 0; d < shared; ++d) {
       const auto field = factor.solve_transposed(factor.solve(targets[d]));
@@ -143,19 +170,26 @@ class Pupil {
     }
   }
 
-  /// E[G G'] under the fields as they now are.
+  /// E[G G'] under the fields as they now are. A patient whom the model fits badly pulls hard on
+  /// the SDs but adds no such curvature, so the mean pull counts only as far as is plausible.
   NADIR_OUTLINE Symmetric<V, shared> information() const {
+    constexpr SharedIndex index{effects};
     const auto frame = Frame<Model, V>::load(tuning_);
-    Symmetric<V, shared> sum;
-    for (int lesson = 0; lesson < lessons_; ++lesson) {
+    auto forces = moments<shared>([&](int lesson) {
       const auto rates = lesson_features(frame, lesson);
       auto force = lesson_scores(lesson);
       for (int d = 0; d < shared; ++d)
         force[d] += dot(rates, tuning_.template get<features>(TuningFields{effects}.flow(d)));
-      sum.add_outer(force);
+      return force;
+    });
+    const V visits =
+        Fields<Team>(view_.cohort.details, PatientField::count, first_)[PatientField::exact_visits];
+    for (int d = index.log_omega(0); d < shared; ++d) {
+      const V most = V(3) * lane::sqrt(d < index.log_sigma() ? V(2) : visits + V(1));
+      forces.mean[d] = lane::clamp(forces.mean[d], -most, most);
     }
-    for (V& cell : sum.cells) cell *= share_;
-    return sum;
+    forces.covariance.add_outer(forces.mean);
+    return forces.covariance;
   }
 
  private:
@@ -204,9 +238,9 @@ class Pupil {
   NADIR_OUTLINE Vector<V, features> lesson_features(const Frame<Model, V>& frame,
                                                     int lesson) const {
     const Effects theta = lesson_theta(lesson);
-    const V lift = frame.shear.lift(theta);
-    return frame.features(frame.whitened(theta, lift),
-                          frame.whitened_gradient(lesson_gradient(lesson), lift));
+    const auto bends = frame.shear.bends_at(theta);
+    return frame.features(frame.whitened(theta, bends),
+                          frame.whitened_gradient(lesson_gradient(lesson), bends));
   }
 
   const BlockedView& view_;
@@ -230,14 +264,14 @@ struct BlockedLearning {
     const int begin = packs * slice / view.slices * Team::width;
     const int end = lane::min(packs * (slice + 1) / view.slices * Team::width, fit.cohort.patients);
 
-    lane::Totals<V, cells> totals;
+    lane::Totals<V, cells + Model::effects> totals;
     team.each(end - begin, [&](int offset) {
       const Pupil<Model, Team> pupil(fit, begin + offset);
       pupil.pool_chains(view.stranded);
       if (view.syllabus == Syllabus::everything) pupil.learn_shear();
       pupil.learn_metric();
       if (view.syllabus == Syllabus::everything) {
-        pupil.learn_fields(view.x[0]);
+        pupil.learn_fields();
         pupil.learn_following();
       }
       const auto information = pupil.information();
@@ -245,10 +279,16 @@ struct BlockedLearning {
                            lane::finite(dot(information.cells, information.cells));
       for (int cell = 0; cell < cells; ++cell)
         totals[cell] += lane::where(counted, information.cells[cell]);
+      const Fields<Team> tuning(fit.tuning, TuningFields{Model::effects}.size(), begin + offset);
+      for (int k = 0; k < Model::effects; ++k) {
+        totals[cells + k] += lane::where(
+            counted, lane::square(V(1) - tuning[TuningFields{Model::effects}.following() + k]));
+      }
     });
     const auto sums = team.sum(totals);
-    for (int cell = 0; team.leader() && cell < cells; ++cell)
-      view.information[slice][cell] = sums[cell];
+    if (!team.leader()) return;
+    for (int cell = 0; cell < cells; ++cell) view.information[slice].carry.cells[cell] = sums[cell];
+    for (int k = 0; k < Model::effects; ++k) view.information[slice].informed[k] = sums[cells + k];
   }
 };
 

@@ -8,22 +8,21 @@ namespace nadir {
 /// A Hamiltonian trajectory in sheared coordinates; `metric` factors the mass matrix. Returns the
 /// log acceptance ratio, which is NaN or -infinity after an overflow.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
-NADIR_INLINE V patient_trajectory(const PatientDensity<Model, Team>& density, Shear<Model, V> shear,
-                                  const Factor<V, effects>& metric,
+NADIR_INLINE V patient_trajectory(const PatientDensity<Model, Team>& density,
+                                  const Shear<Model, V>& shear, const Factor<V, effects>& metric,
                                   Vector<V, Model::effects> momentum, V step, int steps,
                                   PatientPoint<V, effects>& point) {
   const V start = density.log_density(point.theta, point.fit) - V(0.5) * dot(momentum, momentum);
-  V lift = shear.lift(point.theta);
-  Vector<V, effects> z = shear.moved(point.theta, lift);
+  auto bends = shear.bends_at(point.theta);
+  Vector<V, effects> z = shear.sheared(point.theta, bends);
   const auto kick = [&](V size) {
     add_scaled(momentum, size,
-               metric.solve(shear.pulled(density.gradient(point.theta, point.fit), lift)));
+               metric.solve(shear.pulled(density.gradient(point.theta, point.fit), bends)));
   };
   kick(V(0.5) * step);
   for (int left = steps - 1; left >= 0; --left) {
     add_scaled(z, step, metric.solve_transposed(momentum));
-    lift = shear.lift(z);
-    point.theta = shear.moved(z, -lift);
+    point.theta = shear.theta(z, bends);
     point.fit =
         left > 0 ? density.template fit<Need::gradient>(point.theta) : density.fit(point.theta);
     kick(left > 0 ? step : V(0.5) * step);
@@ -49,6 +48,36 @@ NADIR_INLINE void population_jump(const PatientDensity<Model, Team>& density, un
   point.take(uniform < acceptance(proposal.fit.log_density - now), proposal);
 }
 
+/// Proposes both rates afresh, from a wide t distribution around their usual values, while the
+/// curve keeps its level at the start and at `time`. That leaps along the bananas of a short
+/// history, and out of their narrow ends, where a trajectory under one metric would stall.
+template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
+NADIR_INLINE void rate_jump(const PatientDensity<Model, Team>& density, const Fields<Team>& tuning,
+                            V time, const std::array<V, 4>& uniforms,
+                            PatientPoint<V, effects>& point) {
+  constexpr TuningFields at{effects};
+  const Factor<V, 2> factor{{tuning.template get<triangle_size(2)>(at.rates())}};
+  const auto centre = tuning.template get<2>(at.centre());
+  const auto from =
+      factor.times_transposed({point.theta[0] - centre[0], point.theta[1] - centre[1]});
+  // With four degrees of freedom in the plane, 1 + r^2 / 4 is a uniform to the power -1/2.
+  const V spread = V(1) / lane::sqrt(uniforms[0]);
+  const auto to = RandomStream::on_circle(V(2) * lane::sqrt(spread - V(1)), uniforms[1]);
+  const V proposal_ratio = spread / (V(1) + V(0.25) * dot(from, from));
+  const auto shift = factor.solve_transposed(to);
+
+  PatientPoint<V, effects> proposal = point;
+  for (int k = 0; k < 2; ++k) proposal.theta[k] = centre[k] + shift[k];
+  V log_ratio = V(3) * lane::log(proposal_ratio);
+  if constexpr (requires { Model::hold_level(point.theta, time, proposal.theta); }) {
+    log_ratio += Model::hold_level(point.theta, time, proposal.theta);
+  }
+  proposal.fit = density.fit(proposal.theta);
+  log_ratio += density.log_density(proposal.theta, proposal.fit) -
+               density.log_density(point.theta, point.fit);
+  point.take(uniforms[2] < acceptance(log_ratio), proposal);
+}
+
 /// The sets of effects that jumps take in turn.
 template <class Model>
 NADIR_INLINE unsigned jump_effects(std::uint32_t turn) {
@@ -71,6 +100,46 @@ NADIR_INLINE Factor<V, effects> current_metric(const Chain& chain, int first,
   return cholesky(metric);
 }
 
+/// Enough steps for the pack's slowest patient to go about a quarter of an orbit.
+template <class V>
+NADIR_INLINE int trajectory_steps(lane::Mask<V> live, V step) {
+  constexpr int most_steps = 8;
+  int steps = 2;
+  while (steps < most_steps &&
+         lane::any<V>(live && step * V(static_cast<lane::Real<V>>(steps)) < V(2.6)))
+    ++steps;
+  return steps;
+}
+
+/// One trajectory, from two uniforms, with its step's adaptation. Returns the log acceptance ratio.
+template <class Chain, class Density, class V = typename Chain::V>
+NADIR_INLINE V hamiltonian_move(const Chain& chain, int first, const Density& density, V for_step,
+                                V for_acceptance, typename Chain::Point& point) {
+  using Real = typename Chain::Real;
+  constexpr int effects = Chain::effects;
+  const auto normals = chain.random.template normals<V>(BlockedMove::momentum, first);
+  Vector<V, effects> momentum;
+  for (int k = 0; k < effects; ++k) momentum[k] = normals[k];
+
+  const V log_step = chain.state(first)[StateFields{effects}.log_step()];
+  const V longest = lane::exp(log_step);
+  // Now and then a step is many times shorter, which frees a patient from a narrow corner.
+  const V step = longest * lane::min(lane::sqrt(for_step), V(4) * for_step);
+  auto proposal = point;
+  const V log_ratio =
+      patient_trajectory(density, Frame<typename Chain::Model, V>::load(chain.tuning(first)).shear,
+                         current_metric(chain, first, density.population().inverse_omega), momentum,
+                         step, trajectory_steps(chain.live(first), longest), proposal);
+  const V chance = acceptance(log_ratio);
+  point.take(for_acceptance < chance, proposal);
+
+  const V surplus = chance - V(static_cast<Real>(chain.view.target_acceptance));
+  chain.state(first).set(StateFields{effects}.log_step(),
+                         log_step + V(static_cast<Real>(chain.adaptation_rate)) * surplus);
+  return log_ratio;
+}
+
+/// Of the trajectories of one sweep.
 struct PatientTally {
   double acceptance = 0;
   double overflows = 0;
@@ -79,44 +148,33 @@ struct PatientTally {
 template <class Chain>
 NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
   using V = typename Chain::V;
-  using Real = typename Chain::Real;
-  using Model = typename Chain::Model;
-  constexpr int effects = Chain::effects;
   const SweepPlan& plan = chain.view.plan;
+  const RandomStream& random = chain.random;
   lane::Totals<V, 2> tally;
 
   chain.each_patient(chain.own.shared, [&](int first, const auto& density) {
-    const auto state = chain.state(first);
-    auto point = Chain::Point::load(state);
-    const auto choices = chain.random.template uniforms<V>(BlockedMove::patient_choices, first);
-    if (plan.patient_steps > 0) {
-      const auto normals = chain.random.template normals<V>(BlockedMove::momentum, first);
-      Vector<V, effects> momentum;
-      for (int k = 0; k < effects; ++k) momentum[k] = normals[k];
-      // Now and then a step is many times shorter, which frees a patient from a narrow corner.
-      const V log_step = state[StateFields{effects}.log_step()];
-      const V step = lane::exp(log_step) * lane::min(lane::sqrt(choices[0]), V(4) * choices[0]);
-      auto proposal = point;
-      const V log_ratio = patient_trajectory(
-          density, Shear<Model, V>{chain.tuning(first)[TuningFields{effects}.shear()]},
-          current_metric(chain, first, density.population().inverse_omega), momentum, step,
-          plan.patient_steps, proposal);
-      const V chance = acceptance(log_ratio);
-      point.take(choices[1] < chance, proposal);
-
-      const V surplus = chance - V(static_cast<Real>(chain.view.target_acceptance));
-      state.set(StateFields{effects}.log_step(),
-                log_step + V(static_cast<Real>(chain.adaptation_rate)) * surplus);
+    auto point = Chain::Point::load(chain.state(first));
+    const auto choices = random.uniforms<V>(BlockedMove::patient_choices, first);
+    if (plan.trajectory) {
+      const V log_ratio = hamiltonian_move(chain, first, density, choices[0], choices[1], point);
       const auto live = chain.live(first);
-      tally[0] += lane::where(live, chance);
+      tally[0] += lane::where(live, acceptance(log_ratio));
       tally[1] += lane::where(live, lane::select(lane::finite(log_ratio), V(0), V(1)));
     }
-    for (int jump = 0; jump < plan.jumps; ++jump) {
-      population_jump(density, jump_effects<Model>(chain.random.iteration * plan.jumps + jump),
-                      chain.random.template normals<V>(BlockedMove::jump + jump, first),
-                      jump == 0 ? choices[2] : choices[3], point);
+    if (plan.population_jump) {
+      population_jump(density, jump_effects<typename Chain::Model>(random.iteration),
+                      random.normals<V>(BlockedMove::population_jump, first), choices[2], point);
     }
-    point.store(state);
+    if (plan.rate_jump) {
+      // Half the time the level is held at the last visit, and otherwise somewhat before it.
+      const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,
+                                                 first);
+      const V time =
+          details[PatientField::last_time] * lane::min(V(0.65) + V(0.7) * choices[3], V(1));
+      rate_jump(density, chain.tuning(first), time,
+                random.uniforms<V>(BlockedMove::rate_jump, first), point);
+    }
+    point.store(chain.state(first));
   });
   const auto sums = chain.team.sum(tally);
   return {sums[0] / chain.view.cohort.patients, sums[1]};

@@ -1,4 +1,4 @@
-// Draws of alpha and omega given the patients' effects.
+// The simple moves of the shared parameters: centred, non-centred, and the noise's first descent.
 #pragma once
 
 #include "kernels/samplers/blocked/chain.hpp"
@@ -63,6 +63,49 @@ NADIR_OUTLINE void draw_population(Chain& chain) {
     log_omega = draw_log_omega(cohort.prior.omega[k], log_omega, cohort.patients, squares,
                                normals[1], uniforms);
   }
+}
+
+/// Moves an effect's alpha and omega, holding every patient's standardised deviation. Where omega
+/// nears 0, this leads out of the funnel, as no field learned at the usual omega does.
+template <class Chain>
+NADIR_OUTLINE void move_non_centred(Chain& chain, int effect) {
+  using V = typename Chain::V;
+  constexpr SharedIndex index{Chain::effects};
+  const CohortView& cohort = chain.view.cohort;
+  const SharedVector& shared = chain.own.shared;
+  const auto uniforms = chain.random.template uniforms<double>(BlockedMove::non_centred, effect);
+  const double step = untuned_step(uniforms[0], uniforms[1], 3);
+  // A shift, or a stretch about a point within two SDs: data often bound one flank alone.
+  const bool stretches = chain.random.iteration % 3 != 0;
+  const double factor = stretches ? std::exp(step) : 1;
+  const double pivot = (4 * uniforms[3] - 2) * std::exp(shared[index.log_omega(effect)]);
+  const double shift = stretches ? pivot * (1 - factor) : step / 3;
+  SharedVector proposal = shared;
+  proposal[index.alpha(effect)] += shift;
+  if (stretches) proposal[index.log_omega(effect)] += step;
+
+  lane::Total<V> change;
+  chain.each_patient(proposal, [&](int first, const auto& density) {
+    using Real = typename Chain::Real;
+    auto point = Chain::Point::load(chain.state(first));
+    const V before = point.fit.log_density;
+    // An anchored m0 is non-centred already.
+    if (effect != Chain::Model::m0 || !density.population().anchored) {
+      const V mean = density.mean()[effect];
+      point.theta[effect] = mean + V(static_cast<Real>(factor)) *
+                                       (point.theta[effect] + V(static_cast<Real>(shift)) - mean);
+    }
+    point.fit = density.fit(point.theta);
+    point.store(chain.state(first), StateFields{Chain::effects}.candidate());
+    change += lane::where(chain.live(first), point.fit.log_density - before);
+  });
+  SharedVector unused{};
+  const double log_ratio = team_sum(chain.team, change) +
+                           shared_log_prior<Chain::effects>(cohort, proposal, unused) -
+                           shared_log_prior<Chain::effects>(cohort, shared, unused);
+  if (!(std::log(uniforms[2]) < log_ratio)) return;
+  chain.own.shared = proposal;
+  chain.accept_candidates();
 }
 
 /// Recomputes every patient's likelihood, after the host or `settle_noise` changed what it rests

@@ -24,11 +24,13 @@ struct TuningFields {
   int effects;
 
   constexpr int shear() const { return 0; }
-  constexpr int centre() const { return 1; }
+  constexpr int centre() const { return triangle_size(effects - 1) - 1; }
   constexpr int metric() const { return centre() + effects; }
   constexpr int factor() const { return metric() + triangle_size(effects); }
+  /// The Factor of the inverse covariance of the two rates.
+  constexpr int rates() const { return factor() + triangle_size(effects); }
   /// For NUTS: the patient's usual population mean, and how far each effect follows that mean.
-  constexpr int usual_mean() const { return factor() + triangle_size(effects); }
+  constexpr int usual_mean() const { return rates() + triangle_size(2); }
   constexpr int following() const { return usual_mean() + effects; }
   /// The affine field of each shared parameter: `features` coefficients.
   constexpr int flow(int parameter) const { return following() + effects + parameter * features(); }
@@ -46,6 +48,9 @@ struct LessonFields {
   constexpr int size() const { return scores() + SharedIndex{effects}.size(); }
 };
 
+/// How many values of tau are weighed at once.
+inline constexpr int ladder_rungs = 5;
+
 /// Arrays over the columns, for each chain and regression.
 struct ColumnArray {
   enum {
@@ -58,13 +63,14 @@ struct ColumnArray {
     next_variance,
     threshold,
     noise,
-    count
+    rungs,
+    count = rungs + ladder_rungs
   };
 };
 
 /// Arrays over the patients, likewise.
 struct PatientArray {
-  enum { residual, next_offset, count };
+  enum { residual, rungs, count = rungs + ladder_rungs };
 };
 
 struct BlockedChain {
@@ -78,16 +84,16 @@ struct BlockedMove {
   enum : std::uint32_t {
     momentum,
     patient_choices,
-    jump,
-    jump_choices = jump + 8,
-    population = jump_choices + 8,
-    population_choices,
+    population_jump,
+    rate_jump,
+    population,
+    non_centred,
     carry,
     carry_choices,
+    slab,
+    ladder,
     columns,
-    column_choices = columns + max_regressions,
-    scales = column_choices + max_regressions,
-    scale_choices,
+    count = columns + max_regressions
   };
 };
 
@@ -96,12 +102,15 @@ enum class Phase { settle, adapt, sample };
 
 /// Which moves a sweep makes. Each leaves the posterior invariant by itself.
 struct SweepPlan {
-  int patient_steps = 0;
-  int jumps = 0;
-  int population_draws = 0;
-  int carry_steps = 0;
-  int column_passes = 0;
-  int scale_passes = 0;
+  bool trajectory = true;
+  bool population_jump = true;
+  bool rate_jump = true;
+  bool coefficients = true;
+  bool slab = true;
+  double ladder_spacing = 0.35;  ///< in log tau; about its SD given the lambdas
+  bool population_draw = true;
+  unsigned non_centred = 0;  ///< a bit for each effect whose omega may come near 0
+  int carry_steps = 2;
 };
 
 struct BlockedView {
@@ -146,16 +155,20 @@ struct BlockedView {
 enum class Syllabus { nothing, metric, everything };
 enum class Stranded { replace, keep };
 
-using Information = std::array<double, triangle_size(max_shared)>;
+/// Sums over patients.
+struct Information {
+  /// Of E[G G'], G being a patient's force in a carry.
+  Symmetric<double, max_shared> carry;
+  /// Of (1 - following)^2: in effect, how many patients' data speak of each omega.
+  std::array<double, max_effects> informed{};
+};
 
 struct LearningView {
   const BlockedView* fit = nullptr;
   Syllabus syllabus = Syllabus::metric;
   Stranded stranded = Stranded::keep;
   int slices = 1;
-  /// For each slice of the patients, the sum of E[G G'], G being a patient's force in a carry.
-  Information* information = nullptr;
-  std::array<double, 8> x{};
+  Information* information = nullptr;  ///< for each slice of the patients
 };
 
 /// In the order of the draws' columns.

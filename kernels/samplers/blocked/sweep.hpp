@@ -52,15 +52,15 @@ struct BlockedSweeps {
     statistics[BlockedStatistic::acceptance_rate] += tally.acceptance / view.thin;
     statistics[BlockedStatistic::overflows] += tally.overflows;
 
-    if (view.design.columns > 0) {
-      if (view.plan.column_passes > 0) draw_coefficients(chain);
-      for (int pass = 0; pass < view.plan.scale_passes; ++pass) {
-        for (int r = 0; r < regressions(effects); ++r)
-          move_scales_given_coefficients(chain, r, pass);
-      }
-      move_scales_with_coefficients(chain);
+    if (view.design.columns > 0 && view.plan.coefficients) draw_coefficients(chain);
+    for (int r = 0; view.design.columns > 0 && r < regressions(effects); ++r) {
+      if (view.plan.slab) move_slab(chain, r);
+      move_tau_with_coefficients(chain, r);
     }
-    if (view.plan.population_draws > 0) draw_population(chain);
+    if (view.plan.population_draw) draw_population(chain);
+    for (int k = 0; k < effects; ++k) {
+      if ((view.plan.non_centred >> k & 1U) != 0) move_non_centred(chain, k);
+    }
 
     if (view.phase == Phase::settle) {
       settle_noise(chain);

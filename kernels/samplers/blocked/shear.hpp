@@ -1,0 +1,74 @@
+// A change of a patient's coordinates that straightens the posterior's ridges.
+#pragma once
+
+#include "kernels/math/triangular.hpp"
+#include "kernels/models/curve.hpp"
+
+namespace nadir {
+
+/// Data pin levels of the curve, such as log m0 + log pi_r + rho_r T, and these are bananas in
+/// theta. So each effect after the two rates gains multiples of the earlier effects' "bends":
+/// -rho_s, rho_r and log pi_r. The map is triangular, with unit Jacobian.
+template <class Model, class V>
+struct Shear {
+  static constexpr int effects = Model::effects;
+  static constexpr int first_sheared = 2;
+  static constexpr int size = triangle_size(effects - 1) - 1;
+  using Effects = Vector<V, effects>;
+
+  /// The bends at a point, and their derivatives in theta.
+  struct Bends {
+    Vector<V, effects - 1> value;
+    Vector<V, effects - 1> slope;
+
+    NADIR_INLINE void set(int k, V theta) {
+      if (effect_kind<Model>(k) != Effect::pi_r) {
+        value[k] = slope[k] = lane::exp(theta);
+        return;
+      }
+      const V odds = lane::exp(-lane::abs(theta));
+      value[k] = lane::min(theta, V(0)) - lane::log(V(1) + odds);
+      slope[k] = lane::select(theta > V(0), odds, V(1)) / (V(1) + odds);
+    }
+  };
+
+  Vector<V, size> multiples;
+
+  static constexpr int position(int effect, int bend) {
+    return triangle_size(effect - 1) - 1 + bend;
+  }
+
+  NADIR_INLINE static Bends bends_at(const Effects& theta) {
+    Bends bends;
+    for (int k = 0; k + 1 < effects; ++k) bends.set(k, theta[k]);
+    return bends;
+  }
+
+  NADIR_INLINE Effects sheared(Effects theta, const Bends& bends) const {
+    for (int k = first_sheared; k < effects; ++k) {
+      for (int j = 0; j < k; ++j) theta[k] += multiples[position(k, j)] * bends.value[j];
+    }
+    return theta;
+  }
+
+  /// Also gives the bends there.
+  NADIR_INLINE Effects theta(Effects z, Bends& bends) const {
+    for (int k = 0; k < effects; ++k) {
+      for (int j = 0; k >= first_sheared && j < k; ++j)
+        z[k] -= multiples[position(k, j)] * bends.value[j];
+      if (k + 1 < effects) bends.set(k, z[k]);
+    }
+    return z;
+  }
+
+  /// From a gradient in theta to the one in the sheared coordinates.
+  NADIR_INLINE Effects pulled(Effects gradient, const Bends& bends) const {
+    for (int k = effects - 1; k >= first_sheared; --k) {
+      for (int j = 0; j < k; ++j)
+        gradient[j] -= multiples[position(k, j)] * bends.slope[j] * gradient[k];
+    }
+    return gradient;
+  }
+};
+
+}  // namespace nadir
