@@ -38,6 +38,17 @@ ResultTable shared_table(const std::vector<Summary>& summaries) {
   return table;
 }
 
+std::string divergence_text(const FitResult& fit) {
+  const std::size_t draws = fit.draws->chains() * fit.draws->draws();
+  if (fit.sampler == Sampler::nuts) {
+    return fmt::format("{} of {} transitions diverged", fit.divergences,
+                       draws * static_cast<std::size_t>(fit.thin));
+  }
+  return fmt::format(
+      "{} of {} draws followed a divergent move of the population, which was rejected",
+      fit.divergences, draws);
+}
+
 void add_shortfalls(Report& report, std::span<const std::string> shortfalls) {
   const auto told = shortfalls.first(std::min(shortfalls.size(), most_told_shortfalls));
   report.shortfalls.insert(report.shortfalls.end(), told.begin(), told.end());
@@ -205,13 +216,16 @@ void describe_fit(Result& result, const FitResult& fit) {
   result.record("min_ess_tail", worst.ess_tail);
 
   Report& report = result.report;
+  // The blocked sampler has other moves over the ground where one diverges, so there the count is
+  // no sign of bias, and it is left to the methods.
   report.findings.insert(
       report.findings.begin(),
-      fmt::format("{}: {} of {}; largest R-hat {}, smallest bulk ESS {} and tail ESS {}; {}.",
+      fmt::format("{}: {} of {}; largest R-hat {}, smallest bulk ESS {} and tail ESS {}{}.",
                   verdict.converged ? "Converged" : "Not converged",
                   counted(fit.draws->chains(), "chain"), counted(fit.draws->draws(), "draw"),
                   r_hat_text(worst.r_hat), readable(std::floor(worst.ess_bulk)),
-                  readable(std::floor(worst.ess_tail)), counted(fit.divergences, "divergence")));
+                  readable(std::floor(worst.ess_tail)),
+                  fit.sampler == Sampler::nuts ? "; " + divergence_text(fit) : ""));
   if (!verdict.converged) add_shortfalls(report, verdict.shortfalls);
 
   ResultTable table = shared_table(verdict.summaries);
@@ -231,7 +245,7 @@ std::string sampling_methods(const FitResult& fit, const ConvergenceRule& rule) 
       "of at most {} and bulk and tail effective sample sizes of at least {} for every population "
       "parameter, and {} and {} for every patient's effect and coefficient, {:g}% of which had "
       "also to "
-      "meet the stricter R-hat; the fit {} this rule, with {}.",
+      "meet the stricter R-hat; the fit {} this rule, and {}.",
       fit.sampler == Sampler::nuts
           ? "the No-U-Turn sampler"
           : "a blocked sampler that alternates Hamiltonian updates of each patient's effects with "
@@ -241,7 +255,7 @@ std::string sampling_methods(const FitResult& fit, const ConvergenceRule& rule) 
       fit.draws->chains() > 16 ? "a rank-normalised nested" : "a rank-normalised split",
       rule.shared_r_hat, rule.shared_ess, rule.individual_r_hat, rule.individual_ess,
       100 * rule.individual_share, fit.verdict.converged ? "met" : "did not meet",
-      counted(fit.divergences, "divergent transition"));
+      divergence_text(fit));
 }
 
 }  // namespace nadir
