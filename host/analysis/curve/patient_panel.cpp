@@ -73,16 +73,28 @@ Layer progression_line(const Patient& patient, const PatientView& view, double u
   return layer;
 }
 
-Layer visit_points(const Patient& patient, Mark mark) {
+Layer visit_points(std::span<const Visit> visits, Mark mark) {
   const bool censored = mark == Mark::censored;
   Layer layer{
       .mark = mark, .label = censored ? "Below the limit" : "Measured", .colour = Colour::black};
-  for (const Visit& visit : patient.visits) {
+  for (const Visit& visit : visits) {
     if (visit.censored != censored) continue;
     layer.x.push_back(visit.time);
     layer.y.push_back(visit.value);
   }
   return layer;
+}
+
+void add_visits(Panel& panel, std::span<const Visit> visits, double landmark) {
+  const auto later = std::partition_point(
+      visits.begin(), visits.end(), [&](const Visit& visit) { return visit.time <= landmark; });
+  for (const Mark mark : {Mark::points, Mark::censored}) {
+    panel.layers.push_back(visit_points({visits.begin(), later}, mark));
+    if (later == visits.end()) continue;
+    Layer& unused = panel.layers.emplace_back(visit_points({later, visits.end()}, mark));
+    unused.label = "Later, not used";
+    unused.colour = Colour::grey;
+  }
 }
 
 /// A band that grows without bound, or a resistant part near zero, must not squash the values.
@@ -146,8 +158,7 @@ Panel patient_panel(const Patient& patient, const Cohort& cohort, const EffectDr
     panel.layers.push_back(vertical_rule(*view.landmark, "Forecast from here"));
     panel.layers.back().colour = Colour::grey;
   }
-  panel.layers.push_back(visit_points(patient, Mark::points));
-  panel.layers.push_back(visit_points(patient, Mark::censored));
+  add_visits(panel, patient.visits, view.landmark.value_or(HUGE_VAL));
   frame_values(panel, patient);
 
   if (view.time == TimeAxis::calendar && patient.start_date) {
