@@ -60,6 +60,14 @@ std::vector<const Layer*> layers_with(const Panel& panel, Mark mark) {
   return layers;
 }
 
+/// Reference lines are no values.
+bool holds_values(const Layer& layer) {
+  const auto any = [](const std::vector<double>& values) {
+    return std::any_of(values.begin(), values.end(), [](double x) { return !std::isnan(x); });
+  };
+  return any(layer.x) && (any(layer.y) || any(layer.lower));
+}
+
 double widest_label(const std::vector<Tick>& ticks) {
   double widest = 0;
   for (const Tick& tick : ticks) widest = std::max(widest, text_width(tick.label));
@@ -138,6 +146,10 @@ class PanelFrame {
               to_tenths(area_.width), area_.height);
     draw_layers(svg, *panel_, area_, palette);
     svg += "</svg>";
+    if (std::none_of(panel_->layers.begin(), panel_->layers.end(), holds_values)) {
+      put_text(svg, area_.width / 2, area_.height / 3, "Not defined for these data",
+               R"( text-anchor="middle" font-style="italic")");
+    }
     draw_counts(svg, palette);
     if (!heat_.empty()) draw_heat_key(svg, HeatScale(*heat_.front()));
     svg += "</g>\n";
