@@ -84,12 +84,9 @@ def fill_from_past(
     known = ~np.isnan(observed)
     teaches = known & training[:, None]
     counts = teaches.sum(0)
-    sums = np.where(teaches, observed, 0).sum(0)
     slots = range(len(counts))
-    centres = np.array(
-        [sums[w].sum() / counts[w].sum() for w in (pooled_range(counts, s, 5) for s in slots)]
-    )
-    centred = np.nan_to_num(observed - centres)
+    centre = observed[teaches].mean()
+    centred = np.nan_to_num(observed - centre)
     counts[0] = 0
     size = 1 + NEIGHBOURS + design.shape[1]
     windows = [pooled_range(counts, slot, ROWS_PER_TERM * size + 2) for slot in slots]
@@ -115,4 +112,4 @@ def fill_from_past(
         beta = beta + sd * np.linalg.cholesky(covariance) @ rng.normal(size=size)
         gaps = ~known[:, slot]
         centred[gaps, slot] = rows[gaps, :size] @ beta + sd * rng.normal(size=gaps.sum())
-    return centred + centres
+    return centred + centre

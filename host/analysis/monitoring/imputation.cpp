@@ -7,12 +7,12 @@
 #include <numeric>
 
 #include "host/core/errors.hpp"
+#include "host/core/statistics.hpp"
 
 namespace nadir::monitoring {
 namespace {
 
 constexpr std::size_t max_covariate_columns = 200;
-constexpr std::size_t results_for_centre = 5;
 /// Without leads a value depends on earlier ones only, so one pass would do. The second brings up
 /// to date the later grid times that a sparse one pools.
 constexpr std::size_t passes_from_past = 2;
@@ -76,7 +76,8 @@ class LocalTerms {
  private:
   void put_side(const double* here, std::ptrdiff_t direction, std::size_t available,
                 double* terms) const {
-    double value = 0;
+    // Day 0 has no lag, and its nearest value is the first lead.
+    double value = available == 0 && edges_ == Edges::nearest ? here[-direction] : 0;
     for (std::size_t distance = 0; distance < neighbours_; ++distance) {
       if (distance < available) {
         here += direction;
@@ -107,14 +108,14 @@ class LocalChain {
         centred_(data.values.size()) {
     sort_cells(patients);
     check_size();
-    centre(patients);
+    centre_values(patients);
     for (std::size_t slot = 0; slot < slots(); ++slot) equations_.push_back(equations_at(slot));
   }
 
   std::size_t slots() const { return teachers_.size(); }
   bool has_gaps(std::size_t slot) const { return !gaps_[slot].empty(); }
   std::size_t observed(std::size_t slot) const { return counts_[slot]; }
-  const std::vector<double>& centres() const { return centres_; }
+  double centre() const { return centre_; }
 
   struct Step {
     LeastSquares fit;
@@ -145,7 +146,7 @@ class LocalChain {
     Series values = data_.values;
     for (std::size_t slot = 0; slot < slots(); ++slot) {
       for (const std::size_t patient : gaps_[slot]) {
-        values[cell(patient, slot)] = centred_[cell(patient, slot)] + centres_[slot];
+        values[cell(patient, slot)] = centred_[cell(patient, slot)] + centre_;
       }
     }
     return values;
@@ -191,29 +192,18 @@ class LocalChain {
         data_.cohort.file, terms_.size(), rows, data_.grid.step));
   }
 
-  /// Centres each grid time on its mean result. Gaps start at that mean.
-  void centre(const Patients& patients) {
-    std::vector<std::size_t> counts(slots());
-    std::vector<double> sums(slots());
-    const auto for_results = [&](const auto& use) {
-      for (const std::size_t patient : patients) {
-        for (std::size_t slot = 0; slot < data_.grid.length(patient); ++slot) {
-          if (!std::isnan(data_.values[cell(patient, slot)])) use(slot, cell(patient, slot));
-        }
-      }
-    };
-    for_results([&](std::size_t slot, std::size_t index) {
-      ++counts[slot];
-      sums[slot] += data_.values[index];
-    });
-    for (std::size_t slot = 0; slot < slots(); ++slot) {
-      const auto [begin, end] = pooled_range(counts, slot, results_for_centre);
-      centres_.push_back(std::accumulate(sums.data() + begin, sums.data() + end, 0.0) /
-                         std::accumulate(counts.data() + begin, counts.data() + end, 0.0));
+  /// One centre serves every grid time: means by time would add their noise to pooled regressions.
+  /// Gaps start at it.
+  void centre_values(const Patients& patients) {
+    std::vector<double> results;
+    for (const std::size_t patient : patients) {
+      const double* values = data_.values.data() + cell(patient, 0);
+      std::copy_if(values, values + data_.grid.length(patient), std::back_inserter(results),
+                   [](double value) { return !std::isnan(value); });
     }
-    for_results([&](std::size_t slot, std::size_t index) {
-      centred_[index] = data_.values[index] - centres_[slot];
-    });
+    centre_ = mean(results);
+    std::transform(data_.values.begin(), data_.values.end(), centred_.begin(),
+                   [&](double value) { return std::isnan(value) ? 0 : value - centre_; });
   }
 
   NormalEquations equations_at(std::size_t slot) {
@@ -240,14 +230,13 @@ class LocalChain {
     std::vector<std::pair<double, double>> donors;  // prediction, value
     for (std::size_t other = range.begin; other < range.end; ++other) {
       for (const std::size_t patient : teachers_[other]) {
-        donors.emplace_back(
-            centres_[other] + step.fit.estimate().at(terms_.at(centred_, patient, other)),
-            data_.values[cell(patient, other)]);
+        donors.emplace_back(step.fit.estimate().at(terms_.at(centred_, patient, other)),
+                            centred_[cell(patient, other)]);
       }
     }
     std::sort(donors.begin(), donors.end());
     for (const std::size_t patient : gaps_[slot]) {
-      const double wanted = centres_[slot] + step.used.at(terms_.at(centred_, patient, slot));
+      const double wanted = step.used.at(terms_.at(centred_, patient, slot));
       auto high = std::partition_point(donors.begin(), donors.end(),
                                        [&](const auto& donor) { return donor.first < wanted; });
       auto low = high;
@@ -257,8 +246,7 @@ class LocalChain {
                                                     wanted - low[-1].first <= high->first - wanted);
         below ? --low : ++high;
       }
-      centred_[cell(patient, slot)] =
-          low[static_cast<std::ptrdiff_t>(random_.index(count))].second - centres_[slot];
+      centred_[cell(patient, slot)] = low[static_cast<std::ptrdiff_t>(random_.index(count))].second;
     }
   }
 
@@ -267,7 +255,7 @@ class LocalChain {
   Random random_;
   LocalTerms terms_;
   Series centred_;
-  std::vector<double> centres_;
+  double centre_ = 0;
   // For each grid time:
   std::vector<Patients> teachers_;  // whose result enters its regression
   std::vector<Patients> gaps_;      // whose value is imputed
@@ -309,7 +297,7 @@ std::vector<std::string> term_names(const Design& design, const ImputationOption
 PastImputer PastImputer::learn(const Incomplete& data, const Patients& training,
                                const ImputationOptions& options, Random random) {
   LocalChain chain(data, training, Sides::past, options, random);
-  PastImputer imputer{options.neighbours, options.edges, chain.centres(),
+  PastImputer imputer{options.neighbours, options.edges, chain.centre(),
                       std::vector<Regression>(chain.slots())};
   for (std::size_t pass = 0; pass < passes_from_past; ++pass) {
     // Nothing comes before day 0, so it has no regression.
@@ -331,13 +319,12 @@ Series PastImputer::fill(const Incomplete& data, RandomKey key) const {
     Random random(id, {key[0], key[1]});
     for (std::size_t slot = terms.begin(patient); slot < data.grid.length(patient); ++slot) {
       const std::size_t cell = data.grid.starts[patient] + slot;
-      const std::size_t known = std::min(slot, centres.size() - 1);
       if (std::isnan(values[cell])) {
-        const Regression& regression = regressions[known];
-        values[cell] = centres[known] + regression.at(terms.at(centred, patient, slot)) +
+        const Regression& regression = regressions[std::min(slot, regressions.size() - 1)];
+        values[cell] = centre + regression.at(terms.at(centred, patient, slot)) +
                        regression.sd * random.normal();
       }
-      centred[cell] = values[cell] - centres[known];
+      centred[cell] = values[cell] - centre;
     }
   }
   return values;

@@ -44,8 +44,8 @@ std::vector<std::string> term_names(const Design& design, const ImputationOption
 struct PastImputer {
   std::size_t neighbours = 0;
   Edges edges = Edges::nearest;
-  std::vector<double> centres;          ///< for each grid time; later ones use the last
-  std::vector<Regression> regressions;  ///< likewise
+  double centre = 0;
+  std::vector<Regression> regressions;  ///< for each grid time; later ones use the last
   std::size_t pooled = 0;               ///< grid times that needed their neighbours
 
   static PastImputer learn(const Incomplete& data, const Patients& training,

@@ -113,9 +113,15 @@ Pooled pooled_coefficient(const Completion& completion, std::size_t fit, std::si
 std::vector<ReportItem> coefficient_figures(const Grid& grid, const Completion& completion,
                                             const Options& options) {
   const auto& fits = completion.imputations.front().fits;
-  if (fits.empty()) return {"No value was missing, so no regression was fitted."};
+  const std::size_t reach = options.imputation.neighbours;
+  // Near either end of the grid, one value stands for several neighbours.
+  std::vector<std::size_t> inner;
+  for (std::size_t index = 0; index < fits.size(); ++index) {
+    if (fits[index].slot >= reach && fits[index].slot + reach < grid.slots) inner.push_back(index);
+  }
+  if (inner.empty()) return {"No value was missing at a grid time that has all its neighbours."};
   const std::size_t sweeps = options.imputation.sweeps;
-  const std::size_t times = fits.size() / sweeps;
+  const std::size_t times = inner.size() / sweeps;
   const double z = normal_quantile((1 + options.level) / 2);
   Panel by_sweep{.x = {"Sweep"}, .y = {"Coefficient"}};
   Figure by_time{.name = "coefficients_by_time",
@@ -123,16 +129,17 @@ std::vector<ReportItem> coefficient_figures(const Grid& grid, const Completion& 
                  .caption = fmt::format("In the last sweep, with {} intervals by Rubin's rules.",
                                         percent(options.level)),
                  .columns = 2};
-  for (std::size_t term = 1; term <= 2 * options.imputation.neighbours; ++term) {
-    Layer trace{.label = completion.terms[term], .y = std::vector<double>(sweeps)};
+  for (std::size_t term = 1; term <= 2 * reach; ++term) {
+    Layer trace{.label = completion.terms[term],
+                .x = std::vector<double>(sweeps),
+                .y = std::vector<double>(sweeps)};
     Layer last;
-    for (std::size_t index = 0; index < fits.size(); ++index) {
+    for (const std::size_t index : inner) {
       const Pooled pooled = pooled_coefficient(completion, index, term);
-      trace.y[fits[index].sweep] += pooled.estimate / static_cast<double>(times);
-      if (index % times == 0) trace.x.push_back(static_cast<double>(fits[index].sweep + 1));
-      // Day 0 has no lag.
-      const bool absent = fits[index].slot == 0 && term <= options.imputation.neighbours;
-      if (fits[index].sweep + 1 < sweeps || absent) continue;
+      const std::size_t sweep = fits[index].sweep;
+      trace.x[sweep] = static_cast<double>(sweep + 1);
+      trace.y[sweep] += pooled.estimate / static_cast<double>(times);
+      if (sweep + 1 < sweeps) continue;
       last.x.push_back(in_years(grid.day(fits[index].slot)));
       last.y.push_back(significant(pooled.estimate));
       last.lower.push_back(significant(pooled.estimate - z * std::sqrt(pooled.total)));
@@ -206,10 +213,11 @@ Figure masked_figure(const std::vector<MaskedValue>& masked, const std::string& 
   const auto [low, high] = std::minmax_element(points.x.begin(), points.x.end());
   return {.name = "masked",
           .title = "Masked values against their imputations",
-          .caption = fmt::format("{} of {}, as the {}.", points.x.size(),
-                                 counted(masked.size(), "masked value"), label),
-          .panels = {
-              {.x = {"Known"}, .y = {"Mean imputed"}, .layers = {diagonal(*low, *high), points}}}};
+          .caption = fmt::format("The mean imputation, for {} of {}.", points.x.size(),
+                                 counted(masked.size(), "masked value")),
+          .panels = {{.x = {with_unit("Known", label)},
+                      .y = {with_unit("Imputed", label)},
+                      .layers = {diagonal(*low, *high), points}}}};
 }
 
 void report_masking(const Records& records, const Completion& completion, const Options& options,

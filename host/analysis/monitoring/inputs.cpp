@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "host/core/statistics.hpp"
-#include "host/data/cells.hpp"
 
 namespace nadir::monitoring {
 namespace {
@@ -18,12 +17,7 @@ std::vector<std::size_t> visible_columns(const Encoding& encoding, const InputOp
   std::vector<std::size_t> visible;
   for (std::size_t column = 0; column < encoding.columns().size(); ++column) {
     const std::string& variable = encoding.terms()[encoding.columns()[column].term].variable;
-    const auto names_it = [&](const std::string& name) {
-      return name == "all" || same_word(name, variable);
-    };
-    if (std::any_of(options.covariates.begin(), options.covariates.end(), names_it)) {
-      visible.push_back(column);
-    }
+    if (options.shows(variable)) visible.push_back(column);
   }
   return visible;
 }

@@ -7,6 +7,7 @@
 
 #include "host/analysis/monitoring/network.hpp"
 #include "host/core/settings.hpp"
+#include "host/data/cells.hpp"
 
 namespace nadir::monitoring {
 namespace {
@@ -96,6 +97,12 @@ std::string_view name_of(InputSet inputs) {
 
 std::string_view name_of(Order order) {
   return order == Order::split_first ? "split-first" : "impute-first";
+}
+
+bool InputOptions::shows(std::string_view covariate) const {
+  return std::any_of(covariates.begin(), covariates.end(), [&](const std::string& name) {
+    return name == "all" || same_word(name, covariate);
+  });
 }
 
 Options::Options(const Settings& settings)

@@ -76,6 +76,8 @@ struct InputOptions {
   std::vector<std::string> covariates;  ///< or "all"
   double adherence_window;              ///< days
   AdherenceUntil adherence_until = AdherenceUntil::forecast;
+
+  bool shows(std::string_view covariate) const;
 };
 
 struct Options {

@@ -80,7 +80,7 @@ ReportSection prediction_page(const Records& records, const SavedForecaster& sav
 }
 
 void note_long_records(const Grid& grid, const SavedForecaster& saved, Report& report) {
-  const std::size_t trained = saved.imputers.front().centres.size();
+  const std::size_t trained = saved.imputers.front().regressions.size();
   std::size_t longer = 0;
   for (std::size_t patient = 0; patient < grid.patients(); ++patient) {
     longer += grid.length(patient) >= trained ? 1 : 0;

@@ -148,6 +148,18 @@ void report_saved(const SavedForecaster& saved, Result& result) {
                   name_of(saved.forecaster.inputs)));
 }
 
+std::string input_methods(const Records& records, const Options& options) {
+  std::string text = "The full inputs were the last three grid values, the time on treatment";
+  if (!records.supplies.empty()) text += ", adherence in the last two windows";
+  for (const Covariate& covariate : records.covariates.variables) {
+    if (options.inputs.shows(covariate.name)) text += ", " + covariate.name;
+  }
+  if (options.inputs.visit_inputs) {
+    text += ", the latest result with its age and flag, and which values were imputed";
+  }
+  return text + "; skip-previous drops the middle value, and skip-latest the last. ";
+}
+
 std::string model_methods(const Options& options) {
   std::string text;
   for (const Model model : options.models) {
@@ -184,7 +196,7 @@ std::string study_methods(const Records& records, const Options& options, std::s
                 imputation.imputations, counted(imputation.sweeps, "sweep"),
                 counted(imputation.neighbours, "lag"), split);
   return preparation_methods(records, options) + order + regression_methods(imputation) +
-         model_methods(options) +
+         input_methods(records, options) + model_methods(options) +
          fmt::format(
              "Forecasts one and two steps ahead were scored on {} targets, undetected ones {}. "
              "Patient-clustered mean squared errors were pooled by Rubin's rules before taking the "

@@ -158,9 +158,8 @@ Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Opt
 
 Model best_model(const StudyResult& study, const Options& options) {
   const InputSet inputs = options.input_sets.front();
-  // The last value ends the list, and an empty range gives its end.
   return *std::min_element(
-      options.models.begin(), options.models.end() - 1, [&](Model left, Model right) {
+      options.models.begin(), options.models.end(), [&](Model left, Model right) {
         return rmse_of(study, {left, inputs, 0}) < rmse_of(study, {right, inputs, 0});
       });
 }

@@ -15,7 +15,7 @@ ResultTable comparison_table(const StudyResult& split_first, const StudyResult& 
 
 Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Options& options);
 
-/// The learned model with the lowest one-step error on the first input set, if there is one.
+/// The model with the lowest one-step error on the first input set; it may be the last value.
 Model best_model(const StudyResult& study, const Options& options);
 
 /// Compares the models with the last value; intervals that clearly cover too little are shortfalls.
