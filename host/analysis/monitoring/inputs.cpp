@@ -30,6 +30,15 @@ bool reveals_skipped(std::span<const Cell> cells, std::size_t slot, InputSet inp
 
 }  // namespace
 
+double squared_error(std::span<const float> forecasts, std::span<const float> targets) {
+  double sum = 0;
+  for (std::size_t row = 0; row < targets.size(); ++row) {
+    const double error = error_or_zero(forecasts[row], targets[row]);
+    sum += error * error;
+  }
+  return sum;
+}
+
 Adherence adherence_of(const Records& records, const InputOptions& options) {
   Adherence adherence;
   const double window = options.adherence_window;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cmath>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -41,6 +43,15 @@ struct Examples {
   Inputs inputs;
   ByHorizon targets;
 };
+
+/// Zero for a missing target. Those come at random, so a branch would be mispredicted.
+inline float error_or_zero(float forecast, float target) {
+  const std::uint32_t mask = std::isnan(target) ? 0U : ~0U;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(forecast - target) & mask);
+}
+
+/// The sum over the rows that have a target.
+double squared_error(std::span<const float> forecasts, std::span<const float> targets);
 
 /// For each cell, CMA9 over the window up to its forecast date and over the window before.
 using Adherence = std::vector<std::array<float, 2>>;

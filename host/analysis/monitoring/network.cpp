@@ -1,7 +1,6 @@
 #include "host/analysis/monitoring/network.hpp"
 
 #include <Eigen/Core>
-#include <bit>
 #include <boost/align/aligned_allocator.hpp>
 #include <cmath>
 #include <numeric>
@@ -16,12 +15,6 @@ using RowOrder = std::vector<std::uint32_t>;
 
 Eigen::Map<Eigen::ArrayXf> as_array(Floats& values) {
   return {values.data(), static_cast<Eigen::Index>(values.size())};
-}
-
-/// Zero for a missing target. Those come at random, so a branch would be mispredicted.
-float error_or_zero(float forecast, float target) {
-  const std::uint32_t mask = std::isnan(target) ? 0U : ~0U;
-  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(forecast - target) & mask);
 }
 
 RowOrder rows_in_order(std::size_t count) {
@@ -229,17 +222,6 @@ Floats initial_weights(NetworkShape shape, Random& random) {
   return weights;
 }
 
-double sum_of_squared_errors(const ByHorizon& forecasts, const ByHorizon& targets) {
-  double sum = 0;
-  for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
-    for (std::size_t row = 0; row < targets[horizon].size(); ++row) {
-      const double error = error_or_zero(forecasts[horizon][row], targets[horizon][row]);
-      sum += error * error;
-    }
-  }
-  return sum;
-}
-
 }  // namespace
 
 Network Network::learn(const Examples& training, const Examples& validation,
@@ -247,7 +229,9 @@ Network Network::learn(const Examples& training, const Examples& validation,
   const NetworkShape shape{training.inputs.statics, options.hidden};
   NetworkPass pass(shape, training.inputs.steps, network_loops().back());
   const auto error_of = [&](const Floats& weights) {
-    return sum_of_squared_errors(pass.forecast(weights, validation.inputs), validation.targets);
+    const ByHorizon forecasts = pass.forecast(weights, validation.inputs);
+    return squared_error(forecasts[0], validation.targets[0]) +
+           squared_error(forecasts[1], validation.targets[1]);
   };
   Floats weights = initial_weights(shape, random);
   Floats best = weights;

@@ -30,36 +30,17 @@ std::vector<std::size_t> varying_columns(const Inputs& inputs) {
   return columns;
 }
 
-/// Some columns of some rows, with their targets if they have any.
+/// Some columns of every `stride`-th row.
 struct TreeRows {
   std::size_t width = 0;
   std::vector<float> values;
-  std::vector<float> targets;
 
-  /// Every `stride`-th row.
   TreeRows(const Inputs& inputs, const std::vector<std::size_t>& columns, std::size_t stride = 1)
-      : width(columns.size()) {
-    const std::size_t rows = inputs.rows();
-    values.reserve((rows / stride + 1) * width);
-    for (std::size_t row = 0; row < rows; row += stride) add(inputs.row(row), columns);
-  }
-
-  /// The rows that have a target at this horizon.
-  TreeRows(const Examples& examples, const std::vector<std::size_t>& columns, std::size_t horizon)
-      : width(columns.size()) {
-    const auto& all = examples.targets[horizon];
-    values.reserve(all.size() * width);
-    for (std::size_t row = 0; row < all.size(); ++row) {
-      if (std::isnan(all[row])) continue;
-      add(examples.inputs.row(row), columns);
-      targets.push_back(all[row]);
+      : width(columns.size()), values((inputs.rows() + stride - 1) / stride * width) {
+    auto next = values.begin();
+    for (std::size_t row = 0; next != values.end(); row += stride) {
+      for (const std::size_t column : columns) *next++ = inputs.row(row)[column];
     }
-  }
-
-  void add(std::span<const float> row, const std::vector<std::size_t>& columns) {
-    values.resize(values.size() + width);
-    std::transform(columns.begin(), columns.end(), values.end() - std::ssize(columns),
-                   [&](std::size_t column) { return row[column]; });
   }
 
   /// NumPy's array interface, by which XGBoost reads the values in place.
@@ -94,9 +75,18 @@ XgboostHandle binned_matrix(const TreeRows& rows, DMatrixHandle sample, int bins
   DMatrixHandle matrix = nullptr;
   check_xgboost(XGQuantileDMatrixCreateFromCallback(&batch, batch.proxy, sample, reset, next,
                                                     config.c_str(), &matrix));
-  XgboostHandle owned(matrix, XGDMatrixFree);
-  check_xgboost(XGDMatrixSetFloatInfo(matrix, "label", rows.targets.data(), rows.targets.size()));
-  return owned;
+  return {matrix, XGDMatrixFree};
+}
+
+/// The horizons share a matrix, since binning is slow; a row without a target has no weight.
+void set_targets(DMatrixHandle matrix, std::vector<float> targets) {
+  std::vector<float> weights;
+  for (float& target : targets) {
+    weights.push_back(std::isnan(target) ? 0 : 1);
+    if (std::isnan(target)) target = 0;
+  }
+  check_xgboost(XGDMatrixSetFloatInfo(matrix, "label", targets.data(), targets.size()));
+  check_xgboost(XGDMatrixSetFloatInfo(matrix, "weight", weights.data(), weights.size()));
 }
 
 XgboostHandle new_booster(const std::vector<DMatrixHandle>& cached) {
@@ -119,32 +109,24 @@ void set_parameters(BoosterHandle booster, const TreeOptions& options) {
   set("max_bin", options.bins);
 }
 
-/// The booster caches its forecasts for these rows, so only the new trees are walked.
-double squared_error_on(BoosterHandle booster, DMatrixHandle matrix, const TreeRows& rows) {
+/// The booster caches its forecasts for a matrix that it was made with, so only new trees are
+/// walked.
+std::span<const float> cached_forecasts(BoosterHandle booster, DMatrixHandle matrix) {
   bst_ulong count = 0;
   const float* forecasts = nullptr;
   check_xgboost(XGBoosterPredict(booster, matrix, 1, 0, 0, &count, &forecasts));
-  double sum = 0;
-  for (std::size_t row = 0; row < count; ++row) {
-    const double error = rows.targets[row] - forecasts[row];
-    sum += error * error;
-  }
-  return sum;
+  return {forecasts, count};
 }
 
-XgboostHandle boost_trees(const TreeRows& training, const TreeRows& validation,
-                          DMatrixHandle sample, const TreeOptions& options) {
-  if (training.targets.empty() || validation.targets.empty()) return nullptr;
-  const XgboostHandle fitted = binned_matrix(training, sample, options.bins);
-  const XgboostHandle held_out = plain_matrix(validation);
-  const XgboostHandle booster = new_booster({fitted.get(), held_out.get()});
+XgboostHandle boost_trees(DMatrixHandle fitted, DMatrixHandle held_out,
+                          const std::vector<float>& held_targets, const TreeOptions& options) {
+  const XgboostHandle booster = new_booster({fitted, held_out});
   set_parameters(booster.get(), options);
-  double best_error = 0;
-  for (const double target : validation.targets) best_error += target * target;
+  double best_error = squared_error(std::vector<float>(held_targets.size()), held_targets);
   int best_rounds = 0;
   for (int round = 0; round < options.rounds && round - best_rounds < options.patience; ++round) {
-    check_xgboost(XGBoosterUpdateOneIter(booster.get(), round, fitted.get()));
-    const double error = squared_error_on(booster.get(), held_out.get(), validation);
+    check_xgboost(XGBoosterUpdateOneIter(booster.get(), round, fitted));
+    const double error = squared_error(cached_forecasts(booster.get(), held_out), held_targets);
     if (error < best_error) {
       best_error = error;
       best_rounds = round + 1;
@@ -167,10 +149,13 @@ Trees Trees::learn(const Examples& training, const Examples& validation,
   const std::size_t rows_for_bins = 16 * static_cast<std::size_t>(options.bins);
   const std::size_t stride = std::clamp<std::size_t>(training.inputs.rows() / rows_for_bins, 1, 16);
   const XgboostHandle sample = plain_matrix({training.inputs, trees.columns_, stride});
+  const XgboostHandle fitted =
+      binned_matrix({training.inputs, trees.columns_}, sample.get(), options.bins);
+  const XgboostHandle held_out = plain_matrix({validation.inputs, trees.columns_});
   for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
+    set_targets(fitted.get(), training.targets[horizon]);
     trees.boosters_[horizon] =
-        boost_trees({training, trees.columns_, horizon}, {validation, trees.columns_, horizon},
-                    sample.get(), options);
+        boost_trees(fitted.get(), held_out.get(), validation.targets[horizon], options);
   }
   return trees;
 }
