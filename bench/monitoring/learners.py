@@ -28,6 +28,15 @@ TREES = {
 HIDDEN, BATCH, RATE = 16, 128, 0.01
 
 
+def best_step(errors: list[float]) -> int:
+    """A step is better only if it gains a thousandth."""
+    best = 0
+    for step, error in enumerate(errors):
+        if error < 0.999 * errors[best]:
+            best = step
+    return best
+
+
 def boosted_trees(fitted: Examples, held_out: Examples, wanted: np.ndarray) -> np.ndarray:
     # This loop is quicker than xgboost.train with its early-stopping callback.
     varying = np.ptp(fitted[0], axis=0) > 0
@@ -42,11 +51,11 @@ def boosted_trees(fitted: Examples, held_out: Examples, wanted: np.ndarray) -> n
         targets = held_out[1][held, horizon]
         booster = xgboost.Booster(TREES, [training, validation])
         errors = [targets @ targets]
-        while len(errors) <= 300 and len(errors) - 1 - np.argmin(errors) < 5:
+        while len(errors) <= 300 and len(errors) - 1 - best_step(errors) < 5:
             booster.update(training, len(errors) - 1)
             misses = booster.predict(validation, validate_features=False) - targets
             errors.append(misses @ misses)
-        if best := int(np.argmin(errors)):
+        if best := best_step(errors):
             forecasts[:, horizon] = booster.inplace_predict(wanted[:, varying], (0, best))
     return forecasts
 
@@ -121,11 +130,11 @@ def recurrent_network(
     validation = padded(held_out[0], 0), padded(held_out[1], np.nan)
     rows = len(fitted[0])
     tried, errors = [weights], [float(loss(weights, *validation, steps))]
-    while len(errors) <= 100 and len(errors) - 1 - np.argmin(errors) < 3:
+    while len(errors) <= 100 and len(errors) - 1 - best_step(errors) < 3:
         order = np.full(len(inputs), rows, np.int32)
         order[:rows] = rng.permutation(rows)
         count = -(-rows // BATCH)
         state, average = epoch(state, inputs, targets, order.reshape(-1, BATCH), count, steps)
         tried.append(average)
         errors.append(float(loss(average, *validation, steps)))
-    return np.asarray(forward(tried[np.argmin(errors)], padded(wanted, 0), steps))[: len(wanted)]
+    return np.asarray(forward(tried[best_step(errors)], padded(wanted, 0), steps))[: len(wanted)]

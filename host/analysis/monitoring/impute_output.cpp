@@ -231,12 +231,16 @@ void report_masking(const Records& records, const Completion& completion, const 
   }
   const std::string label = standardised_label(records.cohort, options.scale);
   result.report.findings.push_back(fmt::format(
-      "On {}, the mean imputation had an RMSE of {} (last value: {}), and {} intervals covered {}.",
+      "On {}, the mean imputation had an RMSE of {} (interpolation {}, last value {}), and {} "
+      "intervals covered {}.",
       counted(completion.masked.size(), "masked known value"), readable(table.rows[0][1]),
-      readable(table.rows[2][1]), percent(options.level),
+      readable(table.rows[1][1]), readable(table.rows[2][1]), percent(options.level),
       percent(std::get<double>(table.rows[0][5].value))));
   result.show(table);
-  result.report.sections.push_back({"Check", {table, masked_figure(completion.masked, label)}});
+  result.report.sections.push_back(
+      {"Check",
+       {headed(table, {"Method", "RMSE", "SE", "Values", "Bias", "Coverage"}),
+        masked_figure(completion.masked, label)}});
 }
 
 std::string imputation_methods(const Records& records, const Options& options) {
@@ -247,7 +251,9 @@ std::string imputation_methods(const Records& records, const Options& options) {
              "linear regression at each grid time on {}, as many leads and {}, by {}. ",
              imputation.imputations, counted(imputation.sweeps, "sweep"),
              counted(imputation.neighbours, "lag"),
-             counted(records.covariates.variables.size(), "baseline covariate"),
+             records.covariates.variables.empty()
+                 ? "an intercept"
+                 : counted(records.covariates.variables.size(), "baseline covariate"),
              imputation.method == Method::normal
                  ? "normal draws"
                  : "predictive mean matching with " + counted(imputation.donors, "donor")) +
@@ -283,7 +289,7 @@ void write_imputation(const Records& records, const Options& options, Result& re
   result.write("grid.csv", grid);
   report.sections.push_back(
       {"Regressions", coefficient_figures(records.grid, completion, options)});
-  report.appendix.push_back(grid);
+  report.appendix.push_back(headed(grid, {"Day", "Own rows", "Rows", "Pooled"}));
   report.methods = imputation_methods(records, options);
 }
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/analysis/monitoring/early_stop.hpp"
+
 namespace nadir::monitoring {
 namespace {
 
@@ -238,9 +240,7 @@ Network Network::learn(const Examples& training, const Examples& validation,
   Floats gradient(shape.size());
   Adam adam(shape.size(), options.learning_rate);
   RowOrder order = rows_in_order(training.inputs.rows());
-  double best_error = error_of(best);
-  for (int epoch = 0, best_epochs = 0;
-       epoch < options.epochs && epoch - best_epochs < options.patience; ++epoch) {
+  for (EarlyStop stop(options.stop, error_of(best)); !stop.done();) {
     shuffle(order, random);
     Floats average(shape.size());
     float batches = 0;
@@ -249,12 +249,7 @@ Network Network::learn(const Examples& training, const Examples& validation,
       adam.step(weights, gradient);
       as_array(average) += (as_array(weights) - as_array(average)) * (1 / ++batches);
     });
-    const double error = error_of(average);
-    if (error < best_error) {
-      best_error = error;
-      best_epochs = epoch + 1;
-      best = average;
-    }
+    if (stop.improved(error_of(average))) best = average;
   }
   return {shape, {best.begin(), best.end()}};
 }

@@ -70,21 +70,25 @@ InputOptions input_options(const Settings& settings) {
               {{"forecast", AdherenceUntil::forecast}, {"follow-up", AdherenceUntil::follow_up}})};
 }
 
+StopOptions stop_options(const Settings& settings, std::string_view steps,
+                         std::string_view patience) {
+  return {settings.integer(steps), settings.integer(patience, {1}),
+          settings.number("forecast.min_gain", unit_interval)};
+}
+
 TreeOptions tree_options(const Settings& settings) {
   return {.depth = settings.integer("xgboost.depth", {1, 16}),
           .learning_rate = settings.number("xgboost.learning_rate", {positive.min, 1}),
           .min_leaf = settings.number("xgboost.min_leaf", {0, 1e9}),
           .bins = settings.integer("xgboost.bins", {2, 65536}),
-          .rounds = settings.integer("xgboost.rounds"),
-          .patience = settings.integer("xgboost.patience", {1})};
+          .stop = stop_options(settings, "xgboost.rounds", "xgboost.patience")};
 }
 
 NetworkOptions network_options(const Settings& settings) {
   return {.hidden = multiple_setting(settings, "rnn.hidden", Network::unit_multiple, 512),
           .learning_rate = settings.number("rnn.learning_rate", {positive.min, 1}),
           .batch = multiple_setting(settings, "rnn.batch", Network::block_rows, 65536),
-          .epochs = settings.integer("rnn.epochs"),
-          .patience = settings.integer("rnn.patience", {1})};
+          .stop = stop_options(settings, "rnn.epochs", "rnn.patience")};
 }
 
 }  // namespace

@@ -53,21 +53,25 @@ struct ImputationOptions {
   Edges edges;
 };
 
+struct StopOptions {
+  int steps;  ///< at most
+  int patience;
+  double min_gain;
+};
+
 struct TreeOptions {
   int depth;
   double learning_rate;
   double min_leaf;
   int bins;
-  int rounds;
-  int patience;
+  StopOptions stop;
 };
 
 struct NetworkOptions {
   std::size_t hidden;
   double learning_rate;
   std::size_t batch;
-  int epochs;
-  int patience;
+  StopOptions stop;
 };
 
 /// What a row of inputs holds besides the marker's values.

@@ -113,7 +113,10 @@ void write_prediction(const Records& records, const SavedForecaster& saved, std:
   result.record("threshold", saved.threshold);
   result.record("level", saved.level);
   table.title = "Forecasts";
-  report.sections.push_back({"All patients", {table}});
+  report.sections.push_back(
+      {"All patients",
+       {headed(table, {"Patient", "Steps ahead", "Day", with_unit("Forecast", saved.unit), "Lower",
+                       "Upper", "Chance above " + threshold_text(saved)})}});
   if (pages < prediction.forecasts.size()) {
     report.findings.push_back(
         fmt::format("The first {} have a printable page; --pages gives more.", pages));

@@ -56,6 +56,12 @@ std::string percent(double share) {
   return std::isnan(share) ? "NA" : readable(significant(100 * share)) + "%";
 }
 
+ResultTable headed(ResultTable table, std::vector<std::string> headings) {
+  table.columns = std::move(headings);
+  for (auto& row : table.rows) row.resize(table.columns.size());
+  return table;
+}
+
 Patients example_patients(const Grid& grid, Patients patients, std::size_t count) {
   std::erase_if(patients, [&](std::size_t patient) { return grid.length(patient) == 0; });
   std::stable_sort(patients.begin(), patients.end(), [&](std::size_t left, std::size_t right) {
@@ -167,7 +173,8 @@ void describe_records(const Records& records, const Standardiser& standardiser,
   result.record("patients", grid.patients());
   result.record("step", grid.step);
   result.record_table("formats", formats_table(standardiser));
-  result.report.appendix.push_back(formats_table(standardiser));
+  result.report.appendix.push_back(headed(
+      formats_table(standardiser), {"Report format", "Median baseline", "A zero stands for"}));
 }
 
 std::string preparation_methods(const Records& records, const Options& options) {

@@ -17,6 +17,9 @@ std::string standardised_label(const Cohort& cohort, Scale scale);
 /// "94.8%".
 std::string percent(double share);
 
+/// The table's first columns, under headings for people.
+ResultTable headed(ResultTable table, std::vector<std::string> headings);
+
 /// Up to `count` of the patients, evenly spaced among those with the longer half of the records.
 Patients example_patients(const Grid& grid, Patients patients, std::size_t count);
 

@@ -91,12 +91,12 @@ class ForecastLog {
   std::map<std::size_t, Kept> kept_;
 };
 
-/// The columns up to `last`.
-ResultTable first_columns(ResultTable table, std::string_view last) {
-  table.columns.erase(std::find(table.columns.begin(), table.columns.end(), last) + 1,
-                      table.columns.end());
-  for (auto& row : table.rows) row.resize(table.columns.size());
-  return table;
+/// Whether the threshold parts the results, with at least 1% of them on each side.
+bool threshold_parts(const Grid& grid, double threshold) {
+  std::array<double, 2> counts{};
+  for (const Cell& cell : grid.cells)
+    counts[cell.value > threshold ? 1 : 0] += cell.observed ? 1 : 0;
+  return std::min(counts[0], counts[1]) >= 0.01 * (counts[0] + counts[1]);
 }
 
 void report_scores(const StudyResult& study, const Grid& grid, const Options& options,
@@ -104,14 +104,23 @@ void report_scores(const StudyResult& study, const Grid& grid, const Options& op
   const ResultTable scores = scores_table(study);
   result.write("scores.csv", scores);
   result.write("scores_by_time.csv", scores_by_time_table(study, grid));
-  result.show(first_columns(scores, "coverage"));
-  ResultTable shown = first_columns(scores, "brier");
+  result.show(headed(scores, {"model", "inputs", "horizon", "rmse", "se", "n", "coverage"}));
+  std::vector<std::string> headings{"Model", "Inputs",  "Steps ahead", "RMSE",
+                                    "SE",    "Targets", "Coverage",    "Interval width"};
+  if (threshold_parts(grid, options.threshold)) {
+    headings.push_back(fmt::format("Brier score, above {}", options.threshold));
+  } else {
+    result.report.findings.push_back(
+        fmt::format("Nearly every result is on one side of {}; --above sets the threshold of the "
+                    "probabilities.",
+                    options.threshold));
+  }
+  ResultTable shown = headed(scores, headings);
   shown.title = "Errors on test patients";
-  shown.caption = fmt::format(
-      "On the standardised scale. The Brier score is for a result above {}.{}", options.threshold,
+  shown.caption =
       options.undetected == Undetected::apart
-          ? " Undetected targets are scored apart in scores.csv."
-          : "");
+          ? "On the standardised scale. Undetected targets are scored apart in scores.csv."
+          : "On the standardised scale.";
   result.report.sections.push_back({"Errors", {shown, rmse_by_time_figure(study, grid, options)}});
 }
 
@@ -121,7 +130,10 @@ void report_comparison(const StudyResult& study, const StudyResult& other, const
                                                                 : comparison_table(other, study);
   result.write("comparison.csv", table);
   result.show(table);
-  result.report.sections.push_back({"The published order", {table}});
+  result.report.sections.push_back(
+      {"The published order",
+       {headed(table, {"Model", "Inputs", "Steps ahead", "RMSE, default", "Targets",
+                       "RMSE, published", "Targets"})}});
 }
 
 void report_unforecast(const Records& records, Result& result) {

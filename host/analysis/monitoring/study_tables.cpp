@@ -41,6 +41,18 @@ Layer rmse_layer(const Score& score, const Grid& grid) {
   return layer;
 }
 
+void share_y_range(Figure& figure) {
+  double top = 0;
+  for (const Panel& panel : figure.panels) {
+    for (const Layer& layer : panel.layers) {
+      for (const double value : layer.upper.empty() ? layer.y : layer.upper)
+        top = std::fmax(top, value);
+    }
+  }
+  if (top == 0) return;
+  for (Panel& panel : figure.panels) panel.y.max = significant(1.03 * top);
+}
+
 void judge_errors(const StudyResult& study, const Options& options, Report& report) {
   const InputSet inputs = options.input_sets.front();
   std::string errors;
@@ -153,6 +165,7 @@ Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Opt
       figure.panels.push_back(panel);
     }
   }
+  share_y_range(figure);
   return figure;
 }
 

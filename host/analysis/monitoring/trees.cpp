@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "host/analysis/monitoring/early_stop.hpp"
+
 namespace nadir::monitoring {
 namespace {
 
@@ -122,19 +124,15 @@ XgboostHandle boost_trees(DMatrixHandle fitted, DMatrixHandle held_out,
                           const std::vector<float>& held_targets, const TreeOptions& options) {
   const XgboostHandle booster = new_booster({fitted, held_out});
   set_parameters(booster.get(), options);
-  double best_error = squared_error(std::vector<float>(held_targets.size()), held_targets);
-  int best_rounds = 0;
-  for (int round = 0; round < options.rounds && round - best_rounds < options.patience; ++round) {
-    check_xgboost(XGBoosterUpdateOneIter(booster.get(), round, fitted));
-    const double error = squared_error(cached_forecasts(booster.get(), held_out), held_targets);
-    if (error < best_error) {
-      best_error = error;
-      best_rounds = round + 1;
-    }
+  EarlyStop stop(options.stop,
+                 squared_error(std::vector<float>(held_targets.size()), held_targets));
+  while (!stop.done()) {
+    check_xgboost(XGBoosterUpdateOneIter(booster.get(), stop.steps(), fitted));
+    stop.improved(squared_error(cached_forecasts(booster.get(), held_out), held_targets));
   }
-  if (best_rounds == 0) return nullptr;
+  if (stop.best() == 0) return nullptr;
   BoosterHandle best = nullptr;
-  check_xgboost(XGBoosterSlice(booster.get(), 0, best_rounds, 1, &best));
+  check_xgboost(XGBoosterSlice(booster.get(), 0, stop.best(), 1, &best));
   return {best, XGBoosterFree};
 }
 
