@@ -82,6 +82,7 @@ void record_designs(Result& result, const std::vector<Experiment>& experiments) 
   for (const Experiment& experiment : experiments) {
     designs.rows.push_back({experiment.design.size, experiment.design.visits, experiment.noise});
   }
+  result.record("schedule", describe_schedule(experiments.front().design));
   result.record_table("designs", std::move(designs));
 }
 

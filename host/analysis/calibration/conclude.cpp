@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t most_failures_listed = 100;  // in the report; fits.csv has them all
 constexpr std::size_t most_variables_named = 5;
 constexpr std::size_t most_designs_drawn = 12;
+constexpr std::size_t fewest_telling_simulations = 100;
 
 struct CalibrationTally {
   std::vector<DesignTally> designs;
@@ -140,14 +141,18 @@ std::vector<Miscalibration> test_ranks(const CalibrationTally& tally, double fal
 
 /// The columns that fit a terminal.
 ResultTable brief_table(const ResultTable& table, std::size_t designs) {
-  std::vector<std::string> wanted{"variable",    "calibrated", "p_adjusted",
-                                  "coverage_90", "width_95",   "contraction"};
-  if (designs > 1) wanted.insert(wanted.begin() + 1, {"size", "visits", "noise"});
-  ResultTable brief{.columns = wanted,
-                    .rows = std::vector<std::vector<Datum>>(table.rows.size()),
+  std::vector<std::pair<const char*, const char*>> wanted{
+      {"variable", "Variable"},      {"calibrated", "Calibrated"},    {"p_value", "p"},
+      {"p_adjusted", "Adjusted p"},  {"coverage_90", "90% coverage"}, {"width_95", "95% width"},
+      {"contraction", "Contraction"}};
+  if (designs > 1) {
+    wanted.insert(wanted.begin() + 1, {{"size", "Size"}, {"visits", "Visits"}, {"noise", "Noise"}});
+  }
+  ResultTable brief{.rows = std::vector<std::vector<Datum>>(table.rows.size()),
                     .title = "Calibration, coverage and contraction",
                     .caption = "calibration.csv also has other intervals, the bias and the RMSE."};
-  for (const std::string& name : wanted) {
+  for (const auto& [name, heading] : wanted) {
+    brief.columns.emplace_back(heading);
     const auto column = std::find(table.columns.begin(), table.columns.end(), name);
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
       brief.rows[row].push_back(table.rows[row].at(column - table.columns.begin()));
@@ -163,6 +168,10 @@ void report_ranks(Report& report, const CalibrationTally& tally,
         "Calibrated: over {}, the ranks of all {} keep within bands that a correct sampler leaves "
         "with a chance of at most {:g}%.",
         counted(tally.fits, "simulation"), counted(tally.tests(), "variable"), 100 * false_alarm));
+    if (tally.fits < fewest_telling_simulations * tally.designs.size()) {
+      report.findings.emplace_back(
+          "So few simulations show only gross faults; use --simulations 1000 for a serious check.");
+    }
     return;
   }
   for (std::size_t index = 0; index < std::min(failed.size(), most_variables_named); ++index) {
@@ -201,17 +210,18 @@ void draw_ranks(Report& report, const CalibrationTally& tally, double false_alar
   report.sections.push_back(std::move(section));
 }
 
-std::string calibration_methods(const Settings& settings, const CalibrationTally& tally) {
+std::string calibration_methods(const RunRecord& run, const Settings& settings,
+                                const CalibrationTally& tally) {
   const std::string fit_config = settings.text("calibrate.fit_config");
   return fmt::format(
       "Simulation-based calibration (Talts et al. 2018). For each of {}, parameters were drawn "
       "from "
-      "the prior, a cohort was simulated on the schedule '{}', and {} was fitted by the {} "
+      "the prior, a cohort was simulated with {}, and {} was fitted by the {} "
       "sampler. "
       "Each true value, and the log-likelihood at the truth, was ranked among {} evenly thinned "
       "draws. Uniformity was tested with simultaneous bands for the ECDF (Säilynoja et al. 2022), "
       "with Bonferroni's correction for {}.",
-      counted(tally.fits, "simulation"), settings.text("calibrate.schedule"),
+      counted(tally.fits, "simulation"), run.text("schedule"),
       fit_config.empty() ? "the same model" : "the model as changed by " + fit_config,
       tally.sampler, settings.text("calibrate.draws"), counted(tally.tests(), "test"));
 }
@@ -224,7 +234,9 @@ void conclude_calibration(Result& result, const Settings& settings, const Finish
   result.record("sampler", tally.sampler);
   result.record("fits", tally.fits);
   result.record("fits_not_converged", tally.not_converged);
-  result.report.methods = calibration_methods(settings, tally);
+  result.report.methods = calibration_methods(result.run, settings, tally);
+  result.report.title =
+      "Calibration of " + result.run.command.substr(result.run.command.find(' ') + 1);
 
   // A shard gives no verdict: each would add its own chance of a false alarm.
   if (units.whole_run()) {

@@ -115,6 +115,14 @@ void apply_noise(const TrialDesign& design, const std::string& key, Settings& si
   simulated.set(change);
 }
 
+std::string describe_schedule(const TrialDesign& design) {
+  if (design.schedule != nullptr) return "the visit times in " + design.schedule->file;
+  return fmt::format(
+      "{} {:g} days and {:g}% dropout a visit",
+      design.spacing == Spacing::regular ? "visits every" : "exponential gaps of mean",
+      design.spacing_days, 100 * design.dropout);
+}
+
 std::vector<Patient> planned_patients(const TrialDesign& design, Random& random) {
   const std::size_t digits = std::max<std::size_t>(3, std::to_string(design.size).size());
   std::vector<Patient> patients(design.size);

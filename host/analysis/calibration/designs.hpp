@@ -45,6 +45,9 @@ std::vector<TrialDesign> read_designs(const Settings& settings, const DesignDefa
 void apply_noise(const TrialDesign& design, const std::string& key, Settings& simulated,
                  Settings& fitted);
 
+/// "visits every 28 days and 2% dropout a visit", or the like.
+std::string describe_schedule(const TrialDesign& design);
+
 /// Patients P001, P002, ... whose visits have times and no values.
 std::vector<Patient> planned_patients(const TrialDesign& design, Random& random);
 
