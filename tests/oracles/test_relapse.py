@@ -253,3 +253,10 @@ def test_patients_with_no_value_by_the_landmark_are_listed_and_not_scored(trial,
     is_late = found.patient.isin(late)
     assert set(found.status[is_late]) == {"no-value"} and found.outcome[is_late].isna().all()
     assert list(found.probability.isna()) == list(is_late & bool(preset))
+
+
+def test_predict_marks_a_stale_history_and_refuses_days_typed_as_cycles(fitted, tmp_path):
+    command = f"predict {fitted}/fit {fitted}/new.csv --out forecast --landmark"
+    assert "cycles of 28 days" in nadir(tmp_path, f"{command} 140", (2,))
+    nadir(tmp_path, f"{command} 15")
+    assert read(tmp_path / "forecast/forecasts.csv").caution.str.contains("days old").all()

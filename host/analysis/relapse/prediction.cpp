@@ -113,6 +113,27 @@ double longest_gap(const Risk& risk, const ForecastSettings& forecast, double li
   return static_cast<double>(beyond - risk.by_step.begin()) * forecast.step();
 }
 
+/// Days for which no patient of the fit went unseen.
+double longest_training_gap(const SavedModel& model) {
+  return model.monitoring.gaps.empty() ? INFINITY : model.monitoring.gaps.back();
+}
+
+/// Days typed for cycles put the landmark many times further than anyone's follow-up.
+std::optional<double> given_landmark(const Prediction& prediction, const Settings& settings) {
+  const auto cycles = settings.number_or_auto("predict.landmark", {0, 1000});
+  if (!cycles) return std::nullopt;
+  double last_visit = 0;
+  for (const Patient& patient : prediction.cohort.patients)
+    last_visit = std::max(last_visit, patient.visits.back().time);
+  const double day = *cycles * prediction.forecast.cycle;
+  if (day > 5 * (last_visit + longest_training_gap(prediction.model))) {
+    settings.refuse("predict.landmark", fmt::format("that is day {:g}, and the last visit is on "
+                                                    "day {:g}, so give it in cycles of {:g} days",
+                                                    day, last_visit, prediction.forecast.cycle));
+  }
+  return day;
+}
+
 std::string caution_for(const SavedModel& model, const NewPatient& patient,
                         const DrawStore& draws) {
   const auto& visits = patient.patient->visits;
@@ -122,10 +143,15 @@ std::string caution_for(const SavedModel& model, const NewPatient& patient,
   const double score =
       mean(spaced_draws(draws, draws.layout().column("noise_score"), draws_in_a_band));
   if (score > 0 && chi_squared_tail(score + values, values) < unusual_scatter) {
-    return "The values lie much further from the curve than those of the fit did.";
+    return "The values lie much further from the curve than those of the fit did; check them and "
+           "their unit.";
   }
   if (std::abs(baseline_distance(model, *patient.patient)) > unusual_baseline) {
-    return "The first value is far from those of the fit.";
+    return "The first value is far from those of the fit; check its unit.";
+  }
+  const double unseen = patient.landmark - visits[static_cast<std::size_t>(values) - 1].time;
+  if (unseen > longest_training_gap(model)) {
+    return fmt::format("The last value is {:g} days old, longer than any gap in the fit.", unseen);
   }
   return "";
 }
@@ -180,8 +206,7 @@ Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Re
   prediction.cycles = reported_cycles(settings);
   prediction.risk_limit = settings.number("predict.risk_limit", unit_interval);
   const auto pages = static_cast<std::size_t>(settings.integer("predict.pages"));
-  std::optional<double> landmark = settings.number_or_auto("predict.landmark", {0, 1000});
-  if (landmark) *landmark *= prediction.forecast.cycle;
+  const std::optional<double> landmark = given_landmark(prediction, settings);
 
   Cohort as_fitted = prediction.cohort;
   if (!saved.unit.empty()) convert_unit(as_fitted, saved.unit);

@@ -143,8 +143,7 @@ ReportSection patient_page(Prediction& prediction, std::size_t index) {
   if (!made.verdict.converged || !prediction.model.converged) {
     page.items.emplace_back("Sampling did not converge, so this forecast is not reliable.");
   }
-  if (!made.caution.empty())
-    page.items.emplace_back(made.caution + " Check the values and their unit.");
+  if (!made.caution.empty()) page.items.emplace_back(made.caution);
   page.items.emplace_back(page_facts(prediction, patient, made));
   page.items.emplace_back(Figure{
       .name = fmt::format("patient_{}", index + 1),
