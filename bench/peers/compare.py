@@ -23,6 +23,7 @@ VARIANTS = {
     "threads": "--device cpu",
     "cuda": "--device cuda",
 }
+SLOW_VARIANTS = ("scalar", "nuts")  # run once
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -101,8 +102,8 @@ def compare(name: str, arguments: argparse.Namespace) -> Comparison:
 
     comparison.peers = [run for run in peers if believed(run, f"{run.program} ({run.variant})")]
     for variant in arguments.variants:
-        runs = []
-        for seed in range(101, 101 + arguments.seeds):
+        runs, seeds = [], 1 if variant in SLOW_VARIANTS else arguments.seeds
+        for seed in range(101, 101 + seeds):
             run, label = run_nadir(case, variant, seed, arguments), f"nadir {variant}, seed {seed}"
             if isinstance(run, str):
                 comparison.notes.append(f"Failed: {label}: {run}")
@@ -110,7 +111,7 @@ def compare(name: str, arguments: argparse.Namespace) -> Comparison:
                 runs.append(run)
         # Seeds that failed rank as the slowest, so that losing them cannot raise the median.
         runs.sort(key=lambda run: -run.rate("bulk", "all"))
-        comparison.nadir += runs[arguments.seeds // 2 :][:1]
+        comparison.nadir += runs[seeds // 2 :][:1]
     return comparison
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from bench.measure import figure, markdown_table
@@ -24,20 +25,18 @@ class Comparison:
         ranked = sorted(self.peers, key=lambda run: run.rate("bulk", "all"))
         return list({run.program: run for run in ranked}.values())
 
+    def best_peer(self, scope: str) -> Run:
+        return max(self.peers, key=lambda run: run.rate("bulk", scope))
+
     def lead(self, run: Run, scope: str) -> float:
-        return run.rate("bulk", scope) / max(peer.rate("bulk", scope) for peer in self.peers)
+        return run.rate("bulk", scope) / self.best_peer(scope).rate("bulk", scope)
 
 
-def row(comparison: Comparison, run: Run) -> list[str]:
-    leads = [
-        figure(comparison.lead(run, scope)) if comparison.peers else ""
-        for scope in ("shared", "all")
-    ]
+def row(run: Run) -> list[str]:
     return [
         run.program,
         run.variant,
         *(figure(run.rate(*rate)) for rate in RATES),
-        " / ".join(leads),
         figure(run.cpu_seconds),
         f"{run.compile_seconds:.0f}",
         figure(run.seconds_to_converge),
@@ -46,27 +45,38 @@ def row(comparison: Comparison, run: Run) -> list[str]:
     ]
 
 
+def headline(comparisons: list[Comparison]) -> str:
+    rows = []
+    for comparison in comparisons:
+        own = next((run for run in comparison.nadir if run.variant == "simd"), None)
+        if own and comparison.peers:
+            cells = [comparison.case]
+            for scope in ("shared", "all"):
+                best = comparison.best_peer(scope)
+                peer = f"{figure(best.rate('bulk', scope))} ({best.program.split()[0]})"
+                lead = f"**{figure(comparison.lead(own, scope))}**"
+                cells += [figure(own.rate("bulk", scope)), peer, lead]
+            rows.append(cells)
+    header = ["Bulk ESS per CPU second", "nadir, shared", "Best peer", "Ratio"]
+    return markdown_table([*header, "nadir, all", "Best peer", "Ratio"], rows)
+
+
 def markdown(comparisons: list[Comparison]) -> str:
     header = [
         "Program",
         "Variant",
-        *(f"{kind.capitalize()}, {scope}" for kind, scope in RATES),
-        "Bulk over best peer's, shared / all",
+        *(f"{kind.capitalize()} ESS/s, {scope}" for kind, scope in RATES),
         "CPU s",
         "Compile s",
         "Converged in s",
         "Largest R-hat",
         "Peak MB",
     ]
-    parts = [
-        "Smallest ESS per CPU second, among the shared parameters and among all variables. "
-        "nadir is timed as a whole command, and its time to converge is wall time. A peer is "
-        "timed over warm-up and draws alone, and its time to converge is scaled from its ESS.\n"
-    ]
+    parts = [headline(comparisons)]
     for comparison in comparisons:
         peers = sorted(comparison.peers, key=lambda run: -run.rate("bulk", "all"))
-        parts.append(f"## {comparison.case}\n")
-        parts.append(markdown_table(header, (row(comparison, r) for r in comparison.nadir + peers)))
+        parts.append(f"### {comparison.case}\n")
+        parts.append(markdown_table(header, map(row, comparison.nadir + peers)))
         parts.append("".join(f"- {note}\n" for note in comparison.notes))
     return "\n".join(parts)
 
@@ -91,4 +101,5 @@ def save_chart(comparisons: list[Comparison], file: Path) -> None:
         panel.set_axisbelow(True)
     panels[-1].set_xlabel("Bulk effective samples per CPU second")
     chart.legend(*panels[0].get_legend_handles_labels(), loc="outside upper right", ncols=2)
-    chart.savefig(file, metadata={"Date": None})
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "nadir"}):
+        chart.savefig(file, metadata={"Date": None})

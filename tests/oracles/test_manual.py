@@ -32,7 +32,7 @@ def script_of(page):
     return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL))
 
 
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(script_of, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_run_in_order_from_an_empty_folder(page, tmp_path):
     shell(script_of(page), tmp_path)
 
