@@ -13,11 +13,14 @@ std::string check_target(const Invocation& invocation, std::string_view key) {
   const Settings& settings = invocation.settings;
   std::string file = settings.text(key);
   if (!std::filesystem::exists(file)) return file;
-  for (const std::string& input : {invocation.arguments.front(), settings.text("patients.file"), settings.text("covariates.labs")}) {
+  for (const std::string& input : {invocation.arguments.front(), settings.text("patients.file"),
+                                   settings.text("covariates.labs")}) {
     std::error_code absent;
-    if (std::filesystem::equivalent(file, input, absent)) settings.refuse(key, "that is an input, so name another file");
+    if (std::filesystem::equivalent(file, input, absent))
+      settings.refuse(key, "that is an input, so name another file");
   }
-  if (!settings.flag("run.force")) settings.refuse(key, "that file exists, so name another or give --force");
+  if (!settings.flag("run.force"))
+    settings.refuse(key, "that file exists, so name another or give --force");
   return file;
 }
 
@@ -25,7 +28,8 @@ ExitStatus run_check(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   const std::string saved = check_target(invocation, "check.save");
   const std::string exported = check_target(invocation, "check.export");
-  if (!saved.empty() && saved == exported) settings.refuse("check.export", "that is also --save, so name another file");
+  if (!saved.empty() && saved == exported)
+    settings.refuse("check.export", "that is also --save, so name another file");
   const Reading reading = load_reading(invocation.arguments.front(), settings);
   const std::string description = describe_input(reading.cohort, settings);
   if (!saved.empty()) save_reading(reading, settings, saved);
@@ -42,7 +46,9 @@ const Registration check_registration(
      .flags = {{{"--save", "check.save", "FILE.toml", "Save how the data were read, for --config"},
                 {"--export", "check.export", "FILE.csv", "Save the measurements as they were read"},
                 {"--force", "run.force", "", "Replace those files if they exist"}},
-               input_flags(), patient_flags(), covariate_flags()},
+               input_flags(),
+               patient_flags(),
+               covariate_flags()},
      .run = run_check});
 
 }  // namespace

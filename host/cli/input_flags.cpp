@@ -3,16 +3,16 @@
 namespace nadir {
 
 Flags table_flags() {
- return {{"--where", "input.where", "COLUMN=VALUE,...", "Keep the rows that meet every condition"},
-{"--patient-column", "input.patient", "NAME", "The column of patient ids"},
-{"--date-order", "input.date_order", "ORDER", "dmy or mdy, for dates such as 03/04/2021"},
-{"--decimal", "input.decimal", "MARK", "point or comma, for numbers such as 1,234"},
-{"--encoding", "input.encoding", "NAME", "The text's encoding, such as windows-1252"},
-{"--sheet", "input.sheet", "NAME", "The workbook's sheet"}};
+  return {{"--where", "input.where", "COLUMN=VALUE,...", "Keep the rows that meet every condition"},
+          {"--patient-column", "input.patient", "NAME", "The column of patient ids"},
+          {"--date-order", "input.date_order", "ORDER", "dmy or mdy, for dates such as 03/04/2021"},
+          {"--decimal", "input.decimal", "MARK", "point or comma, for numbers such as 1,234"},
+          {"--encoding", "input.encoding", "NAME", "The text's encoding, such as windows-1252"},
+          {"--sheet", "input.sheet", "NAME", "The workbook's sheet"}};
 }
 
 Flags input_flags() {
- Flags flags{
+  Flags flags{
       {"--marker", "input.marker", "NAME", "The marker to take from a table that holds several"},
       {"--unit", "input.unit", "UNIT", "The values' unit; a unit column is converted to it"},
       {"--time-unit", "input.time_unit", "UNIT", "hours, days, weeks, months or years"},
@@ -22,9 +22,9 @@ Flags input_flags() {
       {"--start-column", "input.start", "NAME",
        "The treatment start date's column, or first-visit"},
       {"--detection-limit", "input.detection_limit", "X", "The limit of ND and BLQ results"}};
- const Flags table = table_flags();
- flags.insert(flags.end(), table.begin(), table.end());
- return flags;
+  const Flags table = table_flags();
+  flags.insert(flags.end(), table.begin(), table.end());
+  return flags;
 }
 
 Flags patient_flags() {
@@ -41,7 +41,7 @@ Flags covariate_flags() {
       {"--breaks", "covariates.breaks", "A:X:Y,...", "Cut covariate A into bins at X and Y"},
       {"--labs", "covariates.labs", "FILE", "A table of lab results over time"},
       {"--lab-series", "covariates.series", "A,B,...", "Series of --labs to summarise"},
-{"--labs-where", "covariates.where", "COLUMN=VALUE,...", "Keep these rows of --labs"}};
+      {"--labs-where", "covariates.where", "COLUMN=VALUE,...", "Keep these rows of --labs"}};
 }
 
 }  // namespace nadir
