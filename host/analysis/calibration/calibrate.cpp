@@ -47,7 +47,9 @@ class CalibrationFits {
 
   Fit begin(std::size_t unit) {
     const auto trial = std::make_shared<const Trial>(simulate(unit));
-    Fit fit{.key = {static_cast<std::uint32_t>(unit)}, .posterior = trial->posterior()};
+    Fit fit{.key = {static_cast<std::uint32_t>(unit)},
+            .posterior = trial->posterior(),
+            .checks = Checks::cheap};
     fit.judge = [this, trial](const DrawStore& store) {
       return judge_columns(store, sampler_.rule,
                            ranked_columns(store.layout(), trial->truth, plan_));
