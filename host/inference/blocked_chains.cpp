@@ -172,6 +172,7 @@ void BlockedChains::start_tuning() {
   for (int d = 0; d < index.size(); ++d)
     information.carry(d, d) = 2 * (d < index.log_sigma() ? patients : visits);
   view_->usual_omega.fill(1);
+  view_->plan.noise_step = 5 / std::sqrt(visits + 1);
   set_directions(information);
 }
 
@@ -286,9 +287,9 @@ void BlockedChains::set_directions(const Information& information) {
     unit.at(d) = 1;
     view_->directions.at(d) = factor.solve_transposed(unit);
   }
-  view_->plan.non_centred = 0;
   for (int k = 0; k < effects_; ++k) {
-    if (information.informed.at(k) < few_informed) view_->plan.non_centred |= 1U << k;
+    view_->plan.funnel.at(k) =
+        information.informed.at(k) < few_informed ? INFINITY : 0.75 * view_->usual_omega.at(k);
   }
 }
 

@@ -130,6 +130,7 @@ void PackedCohort::pack_patient(const CurveFit& fit, int patient) {
     details_.set(packed_index(patient, field, PatientField::count, width), value);
   };
   set(PatientField::exact_visits, used.exact);
+  set(PatientField::first_time, visits.empty() ? 0 : visits.front().time);
   set(PatientField::last_time, visits.empty() ? 0 : visits.back().time);
   set(PatientField::anchor, first_value > 0 ? std::log(first_value / fit.model.scale) : 0);
   set(PatientField::log_constant, log_constant);

@@ -18,21 +18,29 @@ struct Biexponential {
                          (1 - effect[pi_r]) * std::exp(effect[rho_s] * t));
   }
 
-  /// Sets pi_r in `moved`, whose rates are new, so that f(0) and f(t) are as they were in `theta`.
-  /// Returns the log Jacobian, which is NaN if no pi_r can do that.
+  /// Completes `moved`, whose rates are new, so that f is as it was at two times. Returns the log
+  /// Jacobian; something is NaN if no positive shares can do that.
   template <class V>
-  NADIR_INLINE static V hold_level(const std::array<V, effects>& theta, V t,
-                                   std::array<V, effects>& moved) {
-    const auto growth = [&](const auto& at) { return lane::exp(lane::exp(at[rho_r]) * t); };
-    const auto decay = [&](const auto& at) { return lane::exp(-lane::exp(at[rho_s]) * t); };
-    // The level f(t) / m0 cuts the span from decay to growth in the ratio pi_r : 1 - pi_r.
-    const V span = growth(theta) - decay(theta);
-    const V below = span / (V(1) + lane::exp(-theta[pi_r]));
-    const V above = span / (V(1) + lane::exp(theta[pi_r]));
-    const V new_below = below + (decay(theta) - decay(moved));
-    const V new_above = above + (growth(moved) - growth(theta));
-    moved[pi_r] = lane::log(new_below / new_above);
-    return lane::log((below / new_below) * (above / new_above) * ((new_below + new_above) / span));
+  NADIR_INLINE static V hold_levels(const std::array<V, effects>& theta, V early, V late,
+                                    std::array<V, effects>& moved) {
+    using Levels = std::array<V, 2>;
+    const auto levels = [&](V rate) {
+      return Levels{lane::exp(rate * early), lane::exp(rate * late)};
+    };
+    const auto cross = [](const Levels& a, const Levels& b) { return a[1] * b[0] - a[0] * b[1]; };
+    const Levels growth = levels(lane::exp(theta[rho_r]));
+    const Levels decay = levels(-lane::exp(theta[rho_s]));
+    const Levels new_growth = levels(lane::exp(moved[rho_r]));
+    const Levels new_decay = levels(-lane::exp(moved[rho_s]));
+
+    // f is linear in the two parts' sizes, here in units of the old sensitive part: Cramer's rule.
+    const V odds = lane::exp(theta[pi_r]);
+    const V determinant = cross(new_growth, new_decay);
+    const V resistant = (odds * cross(growth, new_decay) + cross(decay, new_decay)) / determinant;
+    const V sensitive = (odds * cross(new_growth, growth) + cross(new_growth, decay)) / determinant;
+    moved[pi_r] = lane::log(resistant / sensitive);
+    moved[m0] += lane::log((resistant + sensitive) / (odds + V(1)));
+    return lane::log(odds / resistant / sensitive * (cross(growth, decay) / determinant));
   }
 
   /// One patient's curve.

@@ -21,6 +21,7 @@ struct VisitField {
 struct PatientField {
   enum {
     exact_visits,
+    first_time,
     last_time,
     anchor,        // log of the first value, for Baseline::first_value
     log_constant,  // what the likelihood leaves out, in the values' own unit

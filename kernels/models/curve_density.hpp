@@ -234,9 +234,11 @@ struct CurveHandover {
       auto theta = Chain<Model, Team>::Point::load(chain.state(first)).theta;
       for (int k = 0; k < effects; ++k)
         theta[k] = centring.usual[k] + (theta[k] - centring.base[k]) / centring.stretch[k];
-      Fields<Team>(x, effects, first)
-          .set(0, select_each(chain.live(first), frame.whitened(theta, frame.shear.bends_at(theta)),
-                              filled<V, effects>(V(0))));
+      // Deep in omega's funnel the map would put a patient far outside the frame, so such a one
+      // starts from its centre.
+      auto w = frame.whitened(theta, frame.shear.bends_at(theta));
+      const auto usable = chain.live(first) && dot(w, w) < V(100);
+      Fields<Team>(x, effects, first).set(0, select_each(usable, w, filled<V, effects>(V(0))));
     });
     for (int r = 0; r < regressions(effects); ++r) {
       const CoefficientPrior<V> prior(chain.own.shrinkage[r]);

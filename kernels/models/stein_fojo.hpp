@@ -46,6 +46,14 @@ struct SteinFojo {
    private:
     V rho_s_, rho_r_, m0_;
   };
+
+  /// With one size to set, only the early level can be held.
+  template <class V>
+  NADIR_INLINE static V hold_levels(const std::array<V, effects>& theta, V early, V /*late*/,
+                                    std::array<V, effects>& moved) {
+    moved[m0] += lane::log(curve_at(Curve<V>(theta), early) / curve_at(Curve<V>(moved), early));
+    return V(0);
+  }
 };
 
 }  // namespace nadir

@@ -84,13 +84,7 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
   const auto sums = chain.team.sum(totals);
   CarryPoint result{sums[index.size()], sums[index.size() + 1]};
   for (int d = 0; d < index.size(); ++d) result.force[d] = sums[d];
-  result.log_density += shared_log_prior<effects>(view.cohort, shared, result.force);
-  for (int r = 0; view.design.columns > 0 && r < regressions(effects); ++r) {
-    const double x =
-        relative_log_tau(view.design, chain.own.shrinkage[r], shared[index.log_sigma()]);
-    result.log_density += log_half_t(x);
-    result.force[index.log_sigma()] -= view.design.sigma_power * log_half_t_slope(x);
-  }
+  result.log_density += chain.log_prior(shared, result.force);
   return result;
 }
 

@@ -85,6 +85,18 @@ struct Chain {
            static_cast<std::size_t>(array) * view.padded_patients;
   }
 
+  /// Of the shared parameters, with tau's prior where that rests on sigma. Adds its gradient.
+  NADIR_INLINE double log_prior(const SharedVector& shared, SharedVector& gradient) const {
+    constexpr int log_sigma = SharedIndex{effects}.log_sigma();
+    double sum = shared_log_prior<effects>(view.cohort, shared, gradient);
+    for (int r = 0; view.design.sigma_power != 0 && r < regressions(effects); ++r) {
+      const double x = relative_log_tau(view.design, own.shrinkage[r], shared[log_sigma]);
+      sum += log_half_t(x);
+      gradient[log_sigma] -= view.design.sigma_power * log_half_t_slope(x);
+    }
+    return sum;
+  }
+
   NADIR_INLINE void accept_candidates() const {
     team.each(view.cohort.patients, [&](int first) {
       Point::load(state(first), StateFields{effects}.candidate()).store(state(first));

@@ -28,9 +28,7 @@ class Pupil {
   /// below that in the best chain is stranded in a minor mode, and takes the best chain's effects.
   NADIR_OUTLINE void pool_chains(Stranded stranded) const {
     constexpr StateFields at{effects};
-    const auto state = [&](int chain) {
-      return block_fields<Team>(view_.states, chain, view_.padded_patients, at.size(), first_);
-    };
+
     auto best = PatientPoint<V, effects>::load(state(0));
     V log_step(0);
     for (int chain = 0; chain < view_.chains; ++chain) {
@@ -157,16 +155,18 @@ class Pupil {
   NADIR_OUTLINE void learn_following() const {
     constexpr TuningFields at{effects};
     for (int k = 0; k < effects; ++k) {
-      const auto m = moments<3>([&](int lesson) {
-        return Vector<V, 3>{lesson_gradient(lesson)[k], lesson_scores(lesson)[k],
-                            lesson_theta(lesson)[k]};
-      });
-      const V following = -m.covariance(1, 0) / m.covariance(0, 0);
-      const V variance(static_cast<Real>(lane::square(view_.usual_omega[k])));
-      const V mean = m.mean[2] - variance * m.mean[1];
-      const auto sound = lane::finite(following + mean);
-      tuning_.set(at.following() + k, lane::where(sound, lane::clamp(following, V(0), V(1))));
-      tuning_.set(at.usual_mean() + k, lane::where(sound, mean));
+      const auto c = moments<2>([&](int lesson) {
+                       return Vector<V, 2>{lesson_gradient(lesson)[k], lesson_scores(lesson)[k]};
+                     }).covariance;
+      const V following = -c(1, 0) / c(0, 0);
+      tuning_.set(at.following() + k,
+                  lane::where(lane::finite(following), lane::clamp(following, V(0), V(1))));
+      V mean(0);
+      for (int chain = 0; chain < view_.chains; ++chain) {
+        mean += V(static_cast<Real>(view_.chain_states[chain].shared[k])) +
+                state(chain)[StateFields{effects}.offset() + k];
+      }
+      tuning_.set(at.usual_mean() + k, mean / V(static_cast<Real>(view_.chains)));
     }
   }
 
@@ -217,6 +217,11 @@ class Pupil {
   template <std::size_t n>
   NADIR_INLINE void keep_where(lane::Mask<V> mask, int field, const Vector<V, n>& values) const {
     tuning_.set(field, select_each(mask, values, tuning_.template get<n>(field)));
+  }
+
+  NADIR_INLINE Fields<Team> state(int chain) const {
+    return block_fields<Team>(view_.states, chain, view_.padded_patients,
+                              StateFields{effects}.size(), first_);
   }
 
   template <int n>

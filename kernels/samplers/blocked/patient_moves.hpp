@@ -49,11 +49,11 @@ NADIR_INLINE void population_jump(const PatientDensity<Model, Team>& density, un
 }
 
 /// Proposes both rates afresh, from a wide t distribution around their usual values, while the
-/// curve keeps its level at the start and at `time`. That leaps along the bananas of a short
+/// curve keeps its level at two times. That leaps along the bananas of a short
 /// history, and out of their narrow ends, where a trajectory under one metric would stall.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
 NADIR_INLINE void rate_jump(const PatientDensity<Model, Team>& density, const Fields<Team>& tuning,
-                            V time, const std::array<V, 4>& uniforms,
+                            V early, V late, const std::array<V, 4>& uniforms,
                             PatientPoint<V, effects>& point) {
   constexpr TuningFields at{effects};
   const Factor<V, 2> factor{{tuning.template get<triangle_size(2)>(at.rates())}};
@@ -69,9 +69,7 @@ NADIR_INLINE void rate_jump(const PatientDensity<Model, Team>& density, const Fi
   PatientPoint<V, effects> proposal = point;
   for (int k = 0; k < 2; ++k) proposal.theta[k] = centre[k] + shift[k];
   V log_ratio = V(3) * lane::log(proposal_ratio);
-  if constexpr (requires { Model::hold_level(point.theta, time, proposal.theta); }) {
-    log_ratio += Model::hold_level(point.theta, time, proposal.theta);
-  }
+  log_ratio += Model::hold_levels(point.theta, early, late, proposal.theta);
   proposal.fit = density.fit(proposal.theta);
   log_ratio += density.log_density(proposal.theta, proposal.fit) -
                density.log_density(point.theta, point.fit);
@@ -166,12 +164,13 @@ NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
                       random.normals<V>(BlockedMove::population_jump, first), choices[2], point);
     }
     if (plan.rate_jump) {
-      // Half the time the level is held at the last visit, and otherwise somewhat before it.
+      // Levels are held at the first visit, or on day 0 if m0 is anchored, and at or near the last.
       const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,
                                                  first);
-      const V time =
-          details[PatientField::last_time] * lane::min(V(0.65) + V(0.7) * choices[3], V(1));
-      rate_jump(density, chain.tuning(first), time,
+      const V early = density.population().anchored ? V(0) : details[PatientField::first_time];
+      const V late = early + (details[PatientField::last_time] - early) *
+                                 lane::min(V(0.65) + V(0.7) * choices[3], V(1));
+      rate_jump(density, chain.tuning(first), early, late,
                 random.uniforms<V>(BlockedMove::rate_jump, first), point);
     }
     point.store(chain.state(first));

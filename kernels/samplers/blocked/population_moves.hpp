@@ -65,47 +65,69 @@ NADIR_OUTLINE void draw_population(Chain& chain) {
   }
 }
 
-/// Moves an effect's alpha and omega, holding every patient's standardised deviation. Where omega
-/// nears 0, this leads out of the funnel, as no field learned at the usual omega does.
-template <class Chain>
-NADIR_OUTLINE void move_non_centred(Chain& chain, int effect) {
+/// Metropolis for a change of the shared parameters, with `follow(theta, density)` moving the
+/// effects so that their own density, with its Jacobian, stays as it is.
+template <class Chain, class Follow>
+NADIR_INLINE void propose_shared(Chain& chain, const SharedVector& proposal, double uniform,
+                                 Follow follow) {
   using V = typename Chain::V;
-  constexpr SharedIndex index{Chain::effects};
-  const CohortView& cohort = chain.view.cohort;
-  const SharedVector& shared = chain.own.shared;
-  const auto uniforms = chain.random.template uniforms<double>(BlockedMove::non_centred, effect);
-  const double step = untuned_step(uniforms[0], uniforms[1], 3);
-  // A shift, or a stretch about a point within two SDs: data often bound one flank alone.
-  const bool stretches = chain.random.iteration % 3 != 0;
-  const double factor = stretches ? std::exp(step) : 1;
-  const double pivot = (4 * uniforms[3] - 2) * std::exp(shared[index.log_omega(effect)]);
-  const double shift = stretches ? pivot * (1 - factor) : step / 3;
-  SharedVector proposal = shared;
-  proposal[index.alpha(effect)] += shift;
-  if (stretches) proposal[index.log_omega(effect)] += step;
-
   lane::Total<V> change;
   chain.each_patient(proposal, [&](int first, const auto& density) {
-    using Real = typename Chain::Real;
     auto point = Chain::Point::load(chain.state(first));
     const V before = point.fit.log_density;
-    // An anchored m0 is non-centred already.
-    if (effect != Chain::Model::m0 || !density.population().anchored) {
-      const V mean = density.mean()[effect];
-      point.theta[effect] = mean + V(static_cast<Real>(factor)) *
-                                       (point.theta[effect] + V(static_cast<Real>(shift)) - mean);
-    }
+    follow(point.theta, density);
     point.fit = density.fit(point.theta);
     point.store(chain.state(first), StateFields{Chain::effects}.candidate());
     change += lane::where(chain.live(first), point.fit.log_density - before);
   });
   SharedVector unused{};
-  const double log_ratio = team_sum(chain.team, change) +
-                           shared_log_prior<Chain::effects>(cohort, proposal, unused) -
-                           shared_log_prior<Chain::effects>(cohort, shared, unused);
-  if (!(std::log(uniforms[2]) < log_ratio)) return;
+  const double log_ratio = team_sum(chain.team, change) + chain.log_prior(proposal, unused) -
+                           chain.log_prior(chain.own.shared, unused);
+  if (!(std::log(uniform) < log_ratio)) return;
   chain.own.shared = proposal;
   chain.accept_candidates();
+}
+
+/// Moves an effect's alpha and omega, holding every patient's standardised deviation. Where omega
+/// nears 0, this leads out of the funnel, as no field learned at the usual omega does. It keeps to
+/// omegas below the plan's bound, and so costs nothing where the data hold omega well above it.
+template <class Chain>
+NADIR_OUTLINE void move_non_centred(Chain& chain, int effect) {
+  using V = typename Chain::V;
+  constexpr SharedIndex index{Chain::effects};
+  const double omega = std::exp(chain.own.shared[index.log_omega(effect)]);
+  if (!(omega < chain.view.plan.funnel[effect])) return;
+  const auto uniforms = chain.random.template uniforms<double>(BlockedMove::non_centred, effect);
+  const double step = untuned_step(uniforms[0], uniforms[1], 3);
+  // A shift, or a stretch about a point within two SDs: data often bound one flank alone.
+  const bool stretches = chain.random.iteration % 3 != 0;
+  const double factor = stretches ? std::exp(step) : 1;
+  const double shift = stretches ? (4 * uniforms[3] - 2) * omega * (1 - factor) : step / 3;
+  if (!(omega * factor < chain.view.plan.funnel[effect])) return;
+
+  SharedVector proposal = chain.own.shared;
+  proposal[index.alpha(effect)] += shift;
+  if (stretches) proposal[index.log_omega(effect)] += step;
+  propose_shared(chain, proposal, uniforms[2], [&](auto& theta, const auto& density) {
+    using Real = typename Chain::Real;
+    // An anchored m0 is non-centred already.
+    if (effect == Chain::Model::m0 && density.population().anchored) return;
+    const V mean = density.mean()[effect];
+    theta[effect] =
+        mean + V(static_cast<Real>(factor)) * (theta[effect] + V(static_cast<Real>(shift)) - mean);
+  });
+}
+
+/// A random walk of the noise, so that it does not rest on the carry alone.
+template <class Chain>
+NADIR_OUTLINE void move_noise(Chain& chain) {
+  constexpr SharedIndex index{Chain::effects};
+  const auto uniforms = chain.random.template uniforms<double>(BlockedMove::noise);
+  const bool proportional = chain.view.cohort.error == ErrorModel::combined && uniforms[3] < 0.5;
+  SharedVector proposal = chain.own.shared;
+  proposal[proportional ? index.log_proportional() : index.log_sigma()] +=
+      untuned_step(uniforms[0], uniforms[1], chain.view.plan.noise_step);
+  propose_shared(chain, proposal, uniforms[2], [](auto& /*theta*/, const auto& /*density*/) {});
 }
 
 /// Recomputes every patient's likelihood, after the host or `settle_noise` changed what it rests

@@ -88,6 +88,7 @@ struct BlockedMove {
     rate_jump,
     population,
     non_centred,
+    noise,
     carry,
     carry_choices,
     slab,
@@ -109,7 +110,9 @@ struct SweepPlan {
   bool slab = true;
   double ladder_spacing = 0.35;  ///< in log tau; about its SD given the lambdas
   bool population_draw = true;
-  unsigned non_centred = 0;  ///< a bit for each effect whose omega may come near 0
+  /// For each effect, the omega below which the non-centred move is made.
+  std::array<double, max_effects> funnel{};
+  double noise_step = 0;  ///< the longest random-walk step of log sigma
   int carry_steps = 2;
 };
 

@@ -58,9 +58,8 @@ struct BlockedSweeps {
       move_tau_with_coefficients(chain, r);
     }
     if (view.plan.population_draw) draw_population(chain);
-    for (int k = 0; k < effects; ++k) {
-      if ((view.plan.non_centred >> k & 1U) != 0) move_non_centred(chain, k);
-    }
+    for (int k = 0; k < effects; ++k) move_non_centred(chain, k);
+    if (view.plan.noise_step > 0 && chain.random.iteration % 8 == 0) move_noise(chain);
 
     if (view.phase == Phase::settle) {
       settle_noise(chain);

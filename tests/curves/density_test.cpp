@@ -1,0 +1,137 @@
+// The curve models' densities and gradients, on every back end.
+#include "host/core/statistics.hpp"
+#include "host/inference/batch.hpp"
+#include "host/inference/curve_positions.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/curve_fits.hpp"
+
+namespace nadir {
+namespace {
+
+using testing::CurveCase;
+
+NADIR_BACKEND_SUITE(CurveDensities);
+
+std::vector<CurveCase> every_curve_case() {
+  std::vector<CurveCase> cases;
+  for (const CurveKind curve : {CurveKind::biexponential, CurveKind::stein_fojo}) {
+    for (const ErrorModel error :
+         {ErrorModel::additive, ErrorModel::combined, ErrorModel::lognormal}) {
+      cases.push_back({curve, error, Baseline::pooled, 3});
+    }
+    cases.push_back({curve, ErrorModel::additive, Baseline::first_value, 0});
+  }
+  return cases;
+}
+
+TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
+  const Backend backend = GetParam();
+  for (const CurveCase& kind : every_curve_case()) {
+    const testing::PriorDraw draw(kind, {1, 31, 32, 33, 4, 2}, 1);
+    BlockedChains chains(backend, testing::short_run(3, 200), {1, 2}, draw.fit, {});
+    testing::warm_up(chains, backend.target);
+    const CurvePositions points(backend, kind.curve, chains.view());
+    run_tasks(backend.target, points.take_from_chains());
+
+    const std::vector<double> scales = points.scales();
+    const auto size = static_cast<int>(scales.size());
+    for (int moved = 0; moved < size; ++moved) {
+      if (scales[moved] == 0) continue;
+      const double step = scales[moved] * by_precision(2e-2, 1e-5);
+      for (int i = 0; i < size; ++i) {
+        points.move(1, i, points.position(0, i) + (i == moved ? step : 0));
+        points.move(2, i, points.position(0, i) - (i == moved ? step : 0));
+      }
+      run_tasks(backend.target, points.evaluate());
+      const double slope = (points.log_density(1) - points.log_density(2)) /
+                           (points.position(1, moved) - points.position(2, moved));
+      ASSERT_NEAR(points.gradient(0, moved), slope,
+                  by_precision(1e-2, 1e-6) * (1 / scales[moved] + std::abs(slope)))
+          << curve_name(kind.curve) << ' ' << error_name(kind.error) << ", coordinate " << moved;
+    }
+  }
+}
+
+/// The manual's equations, term by term.
+double plain_log_likelihood(const CurveModel& model, const Patient& patient,
+                            std::span<const double> effects, double sigma, double b) {
+  double sum = 0;
+  for (const Visit& visit : patient.visits) {
+    const double f = curve_value(model.curve, effects, visit.time);
+    const bool logs = model.error == ErrorModel::lognormal;
+    const double sd = std::hypot(sigma, b * f);
+    const double z = (logs ? std::log(visit.value / f) : visit.value - f) / sd;
+    sum += visit.censored ? std::log(normal_cdf(z))
+                          : -z * z / 2 - std::log(sd * (logs ? visit.value : 1) *
+                                                  std::sqrt(2 * std::numbers::pi));
+  }
+  return sum;
+}
+
+void expect_plain_log_likelihoods(const CurveFit& fit, const DrawStore& draws) {
+  const auto last = [&](const std::string& name, std::size_t element) -> double {
+    if (!draws.layout().contains(name)) return 0;
+    std::vector<float> values(draws.chains() * draws.draws());
+    draws.read(draws.layout().column(name) + element, 1, values);
+    return values.back();
+  };
+  for (std::size_t i = 0; i < fit.members.size(); ++i) {
+    std::vector<double> effects;
+    for (const std::string& name : effect_names(fit.model.curve)) effects.push_back(last(name, i));
+    EXPECT_NEAR(last("log_likelihood", i),
+                plain_log_likelihood(fit.model, *fit.members[i].patient, effects, last("sigma", 0),
+                                     last("b", 0)),
+                2e-3);
+  }
+}
+
+TEST_P(CurveDensities, RecordedLogLikelihoodsFollowFromTheRecordedEffects) {
+  for (const CurveCase& kind : every_curve_case()) {
+    testing::PriorDraw draw(kind, {1, 31, 32, 33, 4}, 2);
+    draw.fit.log_likelihood = Pointwise::record;
+    draw.fit.model.scale = 3;
+    for (const Sampler sampler : {Sampler::blocked, Sampler::nuts}) {
+      SamplerSettings settings = testing::short_run(1, 40);
+      settings.sampler = sampler;
+      settings.precision = GetParam().precision;
+      settings.draws = 3;
+      settings.retunes = 0;
+      run_batch({.count = 1,
+                 .make = [&](std::size_t) { return Fit{.posterior = curve_posterior(draw.fit)}; },
+                 .done =
+                     [&](std::size_t, const FitResult& done) {
+                       expect_plain_log_likelihoods(draw.fit, *done.draws);
+                     }},
+                settings, GetParam().target);
+    }
+  }
+}
+
+/// The joint density of one patient whose whitened coordinates are their effects.
+double density_at(const Backend& backend, const Visit& visit, const std::array<double, 4>& theta) {
+  testing::PriorDraw draw({}, {1}, 3);
+  const Patient patient{"1", {visit}};
+  draw.fit.members = {{.patient = &patient}};
+  const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
+  const CurvePositions points(backend, CurveKind::biexponential, chains.view());
+  const std::array<double, 4> first_sds{0.6, 0.6, 0.6, 0.2};
+  for (int k = 0; k < 4; ++k) points.move(0, k * backend.width(), theta.at(k) / first_sds.at(k));
+  run_tasks(backend.target, points.evaluate());
+  return points.log_density(0);
+}
+
+TEST_P(CurveDensities, GrowthRateTimesTimeOf800IsNotClamped) {
+  EXPECT_FALSE(std::isfinite(density_at(GetParam(), {800, 1}, {0, 0, 0, 0})));
+  EXPECT_TRUE(std::isfinite(density_at(GetParam(), {8, 1}, {0, 0, 0, 0})));
+}
+
+TEST_P(CurveDensities, ACensoredValueFortySdsUnderTheCurveIsNotFloored) {
+  // Here sigma is 1 and f(0) is 41.
+  const std::array<double, 4> theta{0, 0, 0, std::log(41.0)};
+  const double far = density_at(GetParam(), {0, 1, true}, theta);
+  const double level = density_at(GetParam(), {0, 41, true}, theta);
+  EXPECT_NEAR(far - level, -804.6084 - std::log(0.5), 2e-3);
+}
+
+}  // namespace
+}  // namespace nadir

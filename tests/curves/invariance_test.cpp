@@ -1,0 +1,187 @@
+// Each move of the blocked sampler leaves the posterior invariant.
+//
+// Parameters drawn from the prior are an exact posterior draw given the data simulated from them
+// (Geweke 2004). So over many cohorts, a move that starts there changes no statistic's mean.
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "host/core/statistics.hpp"
+#include "tests/support/curve_fits.hpp"
+
+namespace nadir {
+namespace {
+
+using testing::CurveCase;
+using testing::PriorDraw;
+
+constexpr SweepPlan no_moves{false, false, false, false, false, 0, false, {}, 0, 0};
+
+/// One chain, tuned on the data alone, that can be put at the truth and read back.
+class ChainAtTruth {
+ public:
+  ChainAtTruth(const PriorDraw& truth, const CurveFit& fit, std::uint32_t seed)
+      : truth_(truth),
+        backend_{cuda_usable() ? Target::cuda : usable_cpu_targets().back(), Precision::float64},
+        chains_(backend_, testing::short_run(1, 160), {seed, 0}, fit, {}),
+        members_(PackedCohort(backend_, fit).members()),
+        at_{static_cast<int>(effect_names(fit.model.curve).size())} {
+    testing::warm_up(chains_, backend_.target);
+  }
+
+  void reset() {
+    view().chain_states->shared = truth_.shared;
+    view().chain_states->shrinkage = truth_.shrinkage;
+    for (int i = 0; i < view().cohort.patients; ++i) {
+      for (int k = 0; k < at_.effects; ++k) {
+        state(i, at_.theta() + k) = truth_.theta[members_[i]].at(k);
+        state(i, at_.offset() + k) = truth_.offset[members_[i]].at(k);
+      }
+    }
+    for (int r = 0; view().design.columns > 0 && r < regressions(at_.effects); ++r) {
+      std::copy_n(truth_.beta.at(r).begin(), view().design.columns, columns(r, ColumnArray::beta));
+      std::copy_n(truth_.log_lambda.at(r).begin(), view().design.columns,
+                  columns(r, ColumnArray::log_lambda));
+    }
+  }
+
+  /// Sweeps that record nothing: all of them are lead-in.
+  void sweep(const SweepPlan& plan, int sweeps) {
+    view().plan = plan;
+    const Tasks tasks = chains_.sample({.draws = 0}, 1);
+    view().lead_in = sweeps;
+    view().first_sweep = next_sweep_;
+    next_sweep_ += sweeps;
+    run_tasks(backend_.target, tasks);
+  }
+
+  /// Bounded or light-tailed, so that their means are about normal.
+  std::vector<double> statistics() {
+    sweep(no_moves, 0);
+    const BlockedChain& chain = *view().chain_states;
+    const SharedIndex index{at_.effects};
+    std::vector<double> values(chain.shared.begin(),
+                               chain.shared.begin() + index.used(view().cohort.error));
+    const auto add_patient_mean = [&](auto statistic) {
+      values.push_back(0);
+      for (int i = 0; i < view().cohort.patients; ++i) values.back() += statistic(i);
+    };
+    add_patient_mean([&](int i) { return state(i, at_.fit()); });
+    for (int k = 0; k < at_.effects; ++k) {
+      const auto z = [&](int i) {
+        return (state(i, at_.theta() + k) - state(i, at_.offset() + k) -
+                chain.shared.at(index.alpha(k))) /
+               std::exp(chain.shared.at(index.log_omega(k)));
+      };
+      add_patient_mean(z);
+      add_patient_mean([&](int i) { return z(i) * z(i); });
+    }
+    for (int r = 0; view().design.columns > 0 && r < regressions(at_.effects); ++r) {
+      values.insert(values.end(),
+                    {chain.shrinkage.at(r).log_tau, chain.shrinkage.at(r).log_c2, 0, 0});
+      for (int j = 0; j < view().design.columns; ++j) {
+        values[values.size() - 2] += columns(r, ColumnArray::log_lambda)[j];
+        values.back() += std::log(std::abs(columns(r, ColumnArray::beta)[j]));
+      }
+    }
+    return values;
+  }
+
+ private:
+  BlockedView& view() { return chains_.view(); }
+  double& state(int patient, int field) {
+    return view().states.as<double>()[packed_index(patient, field, at_.size(), backend_.width())];
+  }
+  double* columns(int r, int array) {
+    return view().regressions.as<double>() + r * view().regression_size() +
+           std::ptrdiff_t{array} * view().padded_columns;
+  }
+
+  const PriorDraw& truth_;
+  Backend backend_;
+  BlockedChains chains_;
+  std::vector<std::size_t> members_;
+  StateFields at_;
+  std::uint32_t next_sweep_ = 1000;
+};
+
+std::map<std::string, SweepPlan> single_moves(const CurveCase& kind) {
+  std::map<std::string, SweepPlan> plans;
+  const auto plan = [&](const char* name) -> SweepPlan& { return plans[name] = no_moves; };
+  plan("trajectory").trajectory = true;
+  plan("population jump").population_jump = true;
+  plan("rate jump").rate_jump = true;
+  plan("population draw").population_draw = true;
+  plan("non-centred").funnel = {INFINITY, 0.3, 0.8, INFINITY};
+  plan("noise").noise_step = 1;
+  plan("carry").carry_steps = 2;
+  if (kind.covariates == 0) return plans;
+  plan("coefficients").coefficients = true;
+  plan("slab").slab = true;
+  plan("ladder").ladder_spacing = 0.5;
+  return plans;
+}
+
+struct Drift {
+  double largest_z = 0;
+  double largest_sd = 0;  ///< of a statistic's change; 0 if the move does nothing
+};
+
+/// `mistake` changes the model that is fitted, but not the one that made the data.
+std::map<std::string, Drift> drifts(const CurveCase& kind, std::uint32_t cohorts,
+                                    void (*mistake)(CurveModel&)) {
+  std::map<std::string, std::vector<std::vector<double>>> changes;
+  for (std::uint32_t seed = 0; seed < cohorts; ++seed) {
+    const PriorDraw truth(kind, {1, 2, 3, 3, 4, 5, 6, 6}, seed);
+    CurveFit fit = truth.fit;
+    mistake(fit.model);
+    ChainAtTruth chain(truth, fit, seed);
+    for (const auto& [name, plan] : single_moves(kind)) {
+      chain.reset();
+      const std::vector<double> before = chain.statistics();
+      chain.sweep(plan, 12);
+      const std::vector<double> after = chain.statistics();
+      changes[name].resize(after.size());
+      for (std::size_t i = 0; i < after.size(); ++i)
+        changes[name][i].push_back(after[i] - before[i]);
+    }
+  }
+  std::map<std::string, Drift> result;
+  for (const auto& [name, statistics] : changes) {
+    Drift& drift = result[name];
+    for (const std::vector<double>& values : statistics) {
+      const double sd = standard_deviation(values);
+      if (sd < 1e-6) continue;
+      drift = {std::max(std::abs(mean(values)) / sd * std::sqrt(cohorts), drift.largest_z),
+               std::max(sd, drift.largest_sd)};
+    }
+  }
+  return result;
+}
+
+class Invariance : public ::testing::TestWithParam<CurveCase> {};
+
+TEST_P(Invariance, EachMoveAloneMovesButDriftsNowhere) {
+  for (const auto& [name, drift] : drifts(GetParam(), 1200, [](CurveModel&) {})) {
+    EXPECT_LT(drift.largest_z, 4.5) << name;
+    EXPECT_GT(drift.largest_sd, 0.2) << name;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Models, Invariance,
+    ::testing::Values(CurveCase{.covariates = 3},
+                      CurveCase{.error = ErrorModel::combined, .covariates = 2},
+                      CurveCase{CurveKind::stein_fojo, ErrorModel::lognormal}));
+
+TEST(InvarianceCheck, CatchesAWrongPrior) {
+  auto found = drifts({.covariates = 3}, 1200, [](CurveModel& model) {
+    model.prior.omega[0].scale *= 0.5;
+    model.horseshoe.expected = 2;
+  });
+  for (const char* name : {"population draw", "non-centred", "carry", "ladder"})
+    EXPECT_GT(found[name].largest_z, 4.5) << name;
+}
+
+}  // namespace
+}  // namespace nadir
