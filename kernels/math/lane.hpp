@@ -70,6 +70,12 @@ NADIR_INLINE Mask<V> finite(V x) {
   return lane::abs(x) <= V(std::numeric_limits<Real<V>>::max());
 }
 
+/// False only for NaN.
+template <class V>
+NADIR_INLINE Mask<V> is_number(V x) {
+  return x == x;  // NOLINT(misc-redundant-expression)
+}
+
 /// The lanes one by one, for gathering and scattering.
 template <class V>
 using Elements = std::array<Real<V>, size<V>>;

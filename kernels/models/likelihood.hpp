@@ -55,7 +55,7 @@ struct VisitSums {
 
   template <bool censored>
   NADIR_INLINE void add(const Curve& curve, const Noise<V>& noise, V time, V y) {
-    const lane::Mask<V> present = y == y;
+    const lane::Mask<V> present = lane::is_number(y);
     typename Curve::Terms visit_terms;
     const V f = curve.value(time, visit_terms);
 

@@ -34,7 +34,7 @@ struct PatientPoint {
 /// min(1, exp(log_ratio)), and 0 for NaN.
 template <class V>
 NADIR_INLINE V acceptance(V log_ratio) {
-  return lane::where(log_ratio == log_ratio, lane::exp(lane::min(log_ratio, V(0))));
+  return lane::where(lane::is_number(log_ratio), lane::exp(lane::min(log_ratio, V(0))));
 }
 
 /// A symmetric random-walk step, from two uniforms, of a tenth of `longest` to all of it.

@@ -124,7 +124,7 @@ NADIR_INLINE int opposite_rung(const Ladder& log_weights, int current, double un
     if (k == current) point = total + uniform * weights[k];
     total += weights[k];
   }
-  for (int k = ladder_rungs - 1; k >= 0 && total == total; --k) {
+  for (int k = ladder_rungs - 1; k >= 0 && lane::is_number(total); --k) {
     point -= weights[k];
     if (point < 0) return k;
   }
