@@ -18,14 +18,14 @@ BINS = 32
 TREES = {
     "tree_method": "hist",
     "max_depth": 2,
-    "eta": 0.3,
+    "eta": 0.4,
     "min_child_weight": 20,
     "max_bin": BINS,
     "base_score": 0,
     "nthread": 1,
     "disable_default_eval_metric": True,
 }
-HIDDEN, BATCH, RATE = 16, 128, 0.01
+HIDDEN, BATCH, RATE = 16, 128, 0.02
 
 
 def best_step(errors: list[float]) -> int:
@@ -51,7 +51,7 @@ def boosted_trees(fitted: Examples, held_out: Examples, wanted: np.ndarray) -> n
         targets = held_out[1][held, horizon]
         booster = xgboost.Booster(TREES, [training, validation])
         errors = [targets @ targets]
-        while len(errors) <= 300 and len(errors) - 1 - best_step(errors) < 5:
+        while len(errors) <= 300 and len(errors) - 1 - best_step(errors) < 3:
             booster.update(training, len(errors) - 1)
             misses = booster.predict(validation, validate_features=False) - targets
             errors.append(misses @ misses)
@@ -130,7 +130,7 @@ def recurrent_network(
     validation = padded(held_out[0], 0), padded(held_out[1], np.nan)
     rows = len(fitted[0])
     tried, errors = [weights], [float(loss(weights, *validation, steps))]
-    while len(errors) <= 100 and len(errors) - 1 - best_step(errors) < 3:
+    while len(errors) <= 100 and len(errors) - 1 - best_step(errors) < 2:
         order = np.full(len(inputs), rows, np.int32)
         order[:rows] = rng.permutation(rows)
         count = -(-rows // BATCH)

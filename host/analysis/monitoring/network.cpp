@@ -66,6 +66,12 @@ class NetworkPass {
 
   void gradient(const Floats& weights, const Examples& examples,
                 std::span<const std::uint32_t> batch, Floats& gradient) {
+    // Shuffled rows of a large cohort lie outside the caches.
+    for (const std::uint32_t row : batch) {
+      __builtin_prefetch(&examples.inputs.row(row).front());
+      __builtin_prefetch(&examples.inputs.row(row).back());
+      for (const auto& targets : examples.targets) __builtin_prefetch(&targets[row]);
+    }
     as_array(gradient).setZero();
     for (std::size_t gate = 0; gate < NetworkShape::gates; ++gate) {
       transpose(weights, shape_.from_state(gate), shape_.hidden);
