@@ -128,7 +128,9 @@ class LocalChain {
     equations_[slot] = equations_at(slot);
     const SlotRange range = pooled_range(counts_, slot, needed_rows());
     NormalEquations pooled(terms_.size());
-    for (std::size_t other = range.begin; other < range.end; ++other) pooled += equations_[other];
+    for (std::size_t other = range.begin; other < range.end; ++other) {
+      if (counts_[other] > 0) pooled += equations_[other];
+    }
     const LeastSquares fit(pooled, penalties(pooled));
     Step step{fit, options_.draw_coefficients ? fit.draw(random_) : fit.estimate(), pooled.rows()};
     if (method == Method::matching) {

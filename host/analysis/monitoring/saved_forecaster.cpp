@@ -59,6 +59,9 @@ void SavedForecaster::adapt_to(const Cohort& cohort, const Settings& settings) {
   if (settings.given("monitoring.threshold")) {
     threshold = settings.number("monitoring.threshold", logarithmic ? positive : Bounds{});
   }
+  if (const double limit = settings.number("input.detection_limit"); logarithmic && limit > 0) {
+    for (ReportFormat& format : standardiser.formats) format.limit = limit;
+  }
   if (settings.given("monitoring.threshold_format")) {
     threshold_format = settings.text("monitoring.threshold_format");
   }

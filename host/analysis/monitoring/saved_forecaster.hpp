@@ -34,7 +34,7 @@ struct SavedForecaster {
   /// Throws InputError for a damaged file or a newer format.
   static SavedForecaster load(const std::filesystem::path& file);
 
-  /// Takes on the unit of the new patients' results, and any threshold or level that the user gave.
+  /// Takes on the unit of the new patients' results, and any threshold, limit or level given.
   /// Throws InputError for another marker, or a unit that is unstated or cannot be converted.
   void adapt_to(const Cohort& cohort, const Settings& settings);
 
