@@ -13,6 +13,9 @@
 namespace nadir {
 namespace {
 
+/// A study's fits need a sixth of the draws that `fit` does, so longer tuning would not pay.
+constexpr int warmup_of_study = 160;
+
 /// Returns the factor.
 double convert_to_rule_unit(Cohort& cohort, const Settings& settings) {
   const std::string unit = rule_unit(settings);
@@ -64,6 +67,7 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
       plan(read_study_settings(given)),
       sampler(read_sampler_settings(given)),
       cohort(std::move(loaded)) {
+  if (!sampler.warmup && sampler.sampler != Sampler::nuts) sampler.warmup = warmup_of_study;
   read_progression_rule(settings, cohort.unit);  // refuses a unit that does not suit it
   prepare_for_curve(cohort, settings);
   unit_factor_ = convert_to_rule_unit(cohort, settings);
