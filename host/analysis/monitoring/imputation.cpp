@@ -210,7 +210,16 @@ class LocalChain {
 
   NormalEquations equations_at(std::size_t slot) {
     NormalEquations equations(terms_.size());
-    for (const std::size_t patient : teachers_[slot]) {
+    const Patients& teachers = teachers_[slot];
+    for (std::size_t index = 0; index < teachers.size(); ++index) {
+      // A grid time cuts across the records, so in a large cohort each row misses the caches.
+      constexpr std::size_t ahead = 16;
+      if (index + ahead < teachers.size()) {
+        const std::size_t coming = cell(teachers[index + ahead], slot);
+        __builtin_prefetch(&centred_[coming - std::min(coming, options_.neighbours)]);
+        __builtin_prefetch(&centred_[std::min(coming + options_.neighbours, centred_.size() - 1)]);
+      }
+      const std::size_t patient = teachers[index];
       equations.add(terms_.at(centred_, patient, slot), centred_[cell(patient, slot)]);
     }
     return equations;

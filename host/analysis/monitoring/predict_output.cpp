@@ -118,8 +118,8 @@ void write_prediction(const Records& records, const SavedForecaster& saved, std:
        {headed(table, {"Patient", "Steps ahead", "Day", with_unit("Forecast", saved.unit), "Lower",
                        "Upper", "Chance above " + threshold_text(saved)})}});
   if (pages < prediction.forecasts.size()) {
-    report.findings.push_back(
-        fmt::format("The first {} have a printable page; --pages gives more.", pages));
+    report.findings.push_back(fmt::format("Printable pages stop after {}; --pages gives more.",
+                                          counted(pages, "patient")));
   }
   for (const NextTwo& next : prediction.forecasts) {
     if (report.pages.size() == pages) break;

@@ -10,7 +10,6 @@
 namespace nadir::monitoring {
 namespace {
 
-constexpr std::size_t fewest_rows_drawn = 5;
 /// Coverage falls short when it is this far under the level, by more than three standard errors.
 constexpr double coverage_allowance = 0.03;
 
@@ -26,12 +25,14 @@ double rmse_of(const StudyResult& study, const Task& task) {
   return pooled_rmse(score->scored.squared_errors).rmse;
 }
 
+std::size_t fewest_rows_drawn(const Grid& grid) { return grid.patients() < 15 ? 2 : 5; }
+
 Layer rmse_layer(const Score& score, const Grid& grid) {
   Layer layer{.label = std::string(name_of(score.task.model))};
   if (score.task.model == Model::last_value) layer.stroke = Stroke::dashed;
   for (std::size_t slot = 0; slot < score.by_slot.size(); ++slot) {
     const RootMeanSquare error = pooled_rmse(score.by_slot[slot]);
-    if (error.rows < fewest_rows_drawn) continue;
+    if (error.rows < fewest_rows_drawn(grid)) continue;
     layer.x.push_back(in_years(grid.day(slot)));
     layer.y.push_back(significant(error.rmse));
     if (score.task.model == Model::last_value) continue;
@@ -150,7 +151,7 @@ Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Opt
                 .title = "RMSE by the time of the target",
                 .caption = fmt::format("Bands: one standard error. Times with under {} targets are "
                                        "in scores_by_time.csv only.",
-                                       fewest_rows_drawn),
+                                       fewest_rows_drawn(grid)),
                 .columns = static_cast<int>(horizons)};
   const std::string label = options.scale == Scale::log10 ? "RMSE (log10)" : "RMSE (data's unit)";
   for (const InputSet inputs : options.input_sets) {
