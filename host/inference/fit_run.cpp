@@ -30,6 +30,16 @@ DrawLayout whole_layout(const Fit& fit, const SamplerSettings& settings) {
   return layout;
 }
 
+/// 0 if the sampler has no such statistic.
+double window_sum(const DrawWindow& window, const DrawLayout& layout, std::string_view statistic) {
+  if (!layout.contains(statistic)) return 0;
+  const float* values = window.values + layout.column(statistic);
+  double sum = 0;
+  for (std::size_t draw = 0; draw < window.chains * window.draws; ++draw)
+    sum += values[draw * window.columns];
+  return sum;
+}
+
 }  // namespace
 
 FitRun::FitRun(Fit fit, const SamplerSettings& settings, Target target)
@@ -123,10 +133,8 @@ Tasks FitRun::sample() {
 }
 
 void FitRun::keep() {
-  const float* flags = window_.values + layout_.column("diverging");
-  for (std::size_t draw = 0; draw < window_.chains * window_.draws; ++draw) {
-    if (flags[draw * window_.columns] != 0) ++result_.divergences;
-  }
+  result_.divergences += static_cast<std::size_t>(window_sum(window_, layout_, "diverging"));
+  gradients_ += window_sum(window_, layout_, "n_steps");
   result_.draws->append(window_);
   draws_made_ += window_.draws;
   step_ = Step::sample;
@@ -150,7 +158,8 @@ void FitRun::judge() {
   }
 
   const bool may_retune = result_.retunes < settings_.retunes;
-  if (verdict.converged || (settings_.draws && !(biased && may_retune))) {
+  if (verdict.converged || gradients_ > settings_.max_gradients ||
+      (settings_.draws && !(biased && may_retune))) {
     step_ = Step::done;
     return;
   }

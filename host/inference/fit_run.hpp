@@ -41,6 +41,7 @@ class FitRun {
   Buffer<float> buffer_;
   DrawWindow window_;
   int thin_factor_ = 1;
+  double gradients_ = 0;
   std::size_t goal_ = 0;        ///< draws of each chain at the next check
   std::size_t draws_made_ = 0;  ///< of each chain, discarded ones too
 };

@@ -50,6 +50,7 @@ SamplerSettings read_sampler_settings(const Settings& settings) {
       .memory_bytes = static_cast<std::size_t>(settings.integer("sampler.memory_mb", {1})) << 20U,
       .target_acceptance = settings.number("sampler.target_acceptance", {0.1, 0.999}),
       .max_depth = settings.integer("sampler.max_depth", {1, 15}),
+      .max_gradients = settings.number("sampler.max_gradients", positive),
       .seed = settings.seed(),
       .rule = {.shared_r_hat = settings.number("convergence.shared_r_hat", {1}),
                .shared_ess = settings.number("convergence.shared_ess", not_negative),

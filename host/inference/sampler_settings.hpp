@@ -37,6 +37,7 @@ struct SamplerSettings {
   std::size_t memory_bytes = 0;
   double target_acceptance = 0;
   int max_depth = 0;
+  double max_gradients = 0;
   std::uint64_t seed = 0;
   ConvergenceRule rule;
 };

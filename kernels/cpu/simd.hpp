@@ -21,7 +21,30 @@ struct Ops<xsimd::batch<T, Arch>> {
   NADIR_INLINE static bool any(xsimd::batch_bool<T, Arch> mask) { return xsimd::any(mask); }
   NADIR_INLINE static V abs(V x) { return xsimd::abs(x); }
   NADIR_INLINE static V sqrt(V x) { return xsimd::sqrt(x); }
-  NADIR_INLINE static V log(V x) { return xsimd::log(x); }
+
+  /// In single precision this takes half the instructions of xsimd's, and no division. Relative
+  /// error: 3e-7. It relies on denormals being read as 0.
+  NADIR_INLINE static V log(V x) {
+    if constexpr (sizeof(T) == 4) {
+      using Bits = xsimd::batch<std::int32_t, Arch>;
+      const Bits root_half(0x3f3504f3);
+      const Bits shifted = xsimd::bitwise_cast<Bits>(x) - root_half;
+      // x = 2^e (1 + f), with 1 + f from sqrt(1/2) to sqrt(2).
+      const V e = xsimd::to_float(shifted >> 23);
+      const V f = xsimd::bitwise_cast<V>((shifted & Bits(0x7fffff)) + root_half) - V(1);
+      const V usual =
+          f * polynomial(f, 0.08787265491, -0.1415964701, 0.1483478684, -0.1658848853, 0.1997204971,
+                         -0.2500114768, 0.3333367061, -0.4999999713, 1.0) +
+          e * V(std::numbers::ln2);
+      const V infinity(std::numeric_limits<T>::infinity());
+      const V special =
+          select(x == V(0), -infinity, select(x < V(0), V(std::numeric_limits<T>::quiet_NaN()), x));
+      return select(x > V(0) && x < infinity, usual, special);
+    } else {
+      return xsimd::log(x);
+    }
+  }
+
   NADIR_INLINE static std::array<V, 2> sincos(V x) {
     const auto [sine, cosine] = xsimd::sincos(x);
     return {sine, cosine};

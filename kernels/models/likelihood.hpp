@@ -52,6 +52,7 @@ struct VisitSums {
   V log_density = V(0);
   V noise_score = V(0);  ///< the derivative in log sigma and log b together, less -1 an exact visit
   V proportional_score = V(0);
+  V pending = V(1);  ///< a product whose logarithm belongs in log_density
 
   template <bool censored>
   NADIR_INLINE void add(const Curve& curve, const Noise<V>& noise, V time, V y) {
@@ -70,7 +71,10 @@ struct VisitSums {
     if constexpr (censored) {
       const auto cdf = lane::normal_cdf(z);
       pull = lane::where(present, -cdf.slope);
-      if constexpr (need == Need::everything) log_density += lane::where(present, cdf.log());
+      if constexpr (need == Need::everything) {
+        log_density += lane::where(present, cdf.exponent);
+        pending *= lane::select(present, cdf.factor, V(1));
+      }
     } else if constexpr (need == Need::everything) {
       log_density -= V(0.5) * z * z;
       if constexpr (error == ErrorModel::combined)
@@ -110,6 +114,11 @@ NADIR_INLINE Likelihood<V, Model::effects> sum_visits(const CohortView& cohort, 
   }
   for (int row = 0; row < rows.censored; ++row, visit += stride) {
     sums.template add<true>(curve, noise, time(), value());
+    // Four factors underflow only if each residual is a billion SDs.
+    if (need == Need::everything && (row % 4 == 3 || row + 1 == rows.censored)) {
+      sums.log_density += lane::log(sums.pending);
+      sums.pending = V(1);
+    }
   }
 
   for (V& term : sums.terms) term *= noise.inverse_sigma;

@@ -58,6 +58,16 @@ TEST_P(LaneMath, Exp2NeitherClampsNorHidesNaN) {
   for (const int i : {1, 4, 6}) EXPECT_EQ(probed(i, MathProbe::exp2), 0);
 }
 
+TEST_P(LaneMath, LogMatchesTheCLibrary) {
+  std::vector<double> inputs = evenly_spaced(0.5, 2, 3000);
+  for (const double power : evenly_spaced(-120, 120, 3000)) inputs.push_back(std::exp2(power));
+  const Probed probed(GetParam(), inputs);
+  for (int i = 0; i < 6000; ++i) {
+    const double exact = std::log(probed(i, MathProbe::input));
+    ASSERT_NEAR(probed(i, MathProbe::log), exact, by_precision(3e-7, 5e-16) * std::abs(exact));
+  }
+}
+
 TEST_P(LaneMath, LogKeepsItsSpecialValues) {
   const Probed probed(GetParam(), {0, -1, NAN, INFINITY});
   EXPECT_EQ(probed(0, MathProbe::log), -INFINITY);

@@ -51,6 +51,8 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
   const BlockedView& view = chain.view;
   const int used = index.used(view.cohort.error);
 
+  // The force need only be a function of the state, so its partial sums can stay in lanes.
+  auto forces = filled<V, index.size()>(V(0));
   lane::Totals<V, index.size() + 2> totals;
   chain.each_patient(shared, [&](int first, const auto& density) {
     const auto tuning = chain.tuning(first);
@@ -73,14 +75,14 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
     const auto rates = Frame::features(
         w, frame.whitened_gradient(density.gradient(point.theta, point.fit), bends));
     const auto scores = density.scores(point.theta, point.fit);
-    for (int d = 0; d < index.size(); ++d) {
-      if (d < used)
-        totals[d] +=
-            lane::where(live, scores[d] + dot(rates, tuning.template get<features>(tuned.flow(d))));
+    for (int d = 0; d < used; ++d) {
+      forces[d] +=
+          lane::where(live, scores[d] + dot(rates, tuning.template get<features>(tuned.flow(d))));
     }
     totals[index.size()] += lane::where(live, density.log_density(point.theta, point.fit));
   });
 
+  for (int d = 0; d < index.size(); ++d) totals[d] += forces[d];
   const auto sums = chain.team.sum(totals);
   CarryPoint result{sums[index.size()], sums[index.size() + 1]};
   for (int d = 0; d < index.size(); ++d) result.force[d] = sums[d];

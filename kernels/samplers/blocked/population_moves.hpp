@@ -118,15 +118,18 @@ NADIR_OUTLINE void move_non_centred(Chain& chain, int effect) {
   });
 }
 
-/// A random walk of the noise, so that it does not rest on the carry alone.
+/// A random walk of the noise, so that it does not rest on the carry alone. Under combined error
+/// either term may have no bearing on the data, and its logarithm then roams a long flat tail.
 template <class Chain>
 NADIR_OUTLINE void move_noise(Chain& chain) {
   constexpr SharedIndex index{Chain::effects};
+  const std::uint32_t turn = chain.random.iteration % 8;
+  const bool combined = chain.view.cohort.error == ErrorModel::combined;
+  if (turn > 0 && !combined) return;
   const auto uniforms = chain.random.template uniforms<double>(BlockedMove::noise);
-  const bool proportional = chain.view.cohort.error == ErrorModel::combined && uniforms[3] < 0.5;
   SharedVector proposal = chain.own.shared;
-  proposal[proportional ? index.log_proportional() : index.log_sigma()] +=
-      untuned_step(uniforms[0], uniforms[1], chain.view.plan.noise_step);
+  proposal[combined && uniforms[3] < 0.5 ? index.log_proportional() : index.log_sigma()] +=
+      untuned_step(uniforms[0], uniforms[1], turn == 0 ? chain.view.plan.noise_step : 4);
   propose_shared(chain, proposal, uniforms[2], [](auto& /*theta*/, const auto& /*density*/) {});
 }
 

@@ -59,7 +59,7 @@ struct BlockedSweeps {
     }
     if (view.plan.population_draw) draw_population(chain);
     for (int k = 0; k < effects; ++k) move_non_centred(chain, k);
-    if (view.plan.noise_step > 0 && chain.random.iteration % 8 == 0) move_noise(chain);
+    if (view.plan.noise_step > 0) move_noise(chain);
 
     if (view.phase == Phase::settle) {
       settle_noise(chain);
