@@ -215,12 +215,10 @@ std::string calibration_methods(const RunRecord& run, const Settings& settings,
   const std::string fit_config = settings.text("calibrate.fit_config");
   return fmt::format(
       "Simulation-based calibration (Talts et al. 2018). For each of {}, parameters were drawn "
-      "from "
-      "the prior, a cohort was simulated with {}, and {} was fitted by the {} "
-      "sampler. "
-      "Each true value, and the log-likelihood at the truth, was ranked among {} evenly thinned "
-      "draws. Uniformity was tested with simultaneous bands for the ECDF (Säilynoja et al. 2022), "
-      "with Bonferroni's correction for {}.",
+      "from the prior, a cohort was simulated with {}, and {} was fitted by the {} sampler. Each "
+      "true value, and the log-likelihood at the truth, was ranked among {} evenly thinned draws. "
+      "Uniformity was tested with simultaneous bands for the ECDF (Säilynoja et al. 2022), with "
+      "Bonferroni's correction for {}.",
       counted(tally.fits, "simulation"), run.text("schedule"),
       fit_config.empty() ? "the same model" : "the model as changed by " + fit_config,
       tally.sampler, settings.text("calibrate.draws"), counted(tally.tests(), "test"));
