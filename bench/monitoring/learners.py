@@ -29,10 +29,10 @@ HIDDEN, BATCH, RATE = 16, 128, 0.02
 
 
 def best_step(errors: list[float]) -> int:
-    """A step is better only if it gains a thousandth."""
+    """A step is better only if it gains 0.2%."""
     best = 0
     for step, error in enumerate(errors):
-        if error < 0.999 * errors[best]:
+        if error < 0.998 * errors[best]:
             best = step
     return best
 
