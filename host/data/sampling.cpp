@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <cmath>
 #include <span>
+#include <utility>
 
+#include "host/core/statistics.hpp"
 #include "host/data/large_buffers.hpp"
 
 namespace nadir {
 namespace {
 
-double median_of_defined(std::vector<double>& values) {
+double median_of_defined(std::vector<double> values) {
   std::erase_if(values, [](double value) { return std::isnan(value); });
-  if (values.empty()) return NAN;
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return values.size() % 2 == 1 ? *middle
-                                : (*middle + *std::max_element(values.begin(), middle)) / 2;
+  return median(std::move(values));
 }
 
 /// Adds the patient's gaps to `gaps`.
@@ -29,12 +27,8 @@ PatientSampling sampling_of(const Patient& patient, std::vector<double>& gaps) {
   }
   const double follow_up = visits.back().time - visits.front().time;
   const auto own = std::span(gaps).subspan(first_gap);
-  const auto count = static_cast<double>(own.size());
-  const double mean = follow_up / count;
-  double squares = 0;
-  for (const double gap : own) squares += (gap - mean) * (gap - mean);
-  const double irregularity = count > 1 ? std::sqrt(squares / (count - 1)) / mean : NAN;
-  return {patient.id, visits.size(), own.size() + 1, follow_up, irregularity};
+  return {patient.id, visits.size(), own.size() + 1, follow_up,
+          standard_deviation(own) / mean(own)};
 }
 
 }  // namespace
@@ -56,16 +50,16 @@ Sampling summarise_sampling(const Cohort& cohort) {
     sampling.with_transition += own.times >= 2 ? 1 : 0;
     sampling.with_irregularity += own.times >= 3 ? 1 : 0;
   }
-  const auto median = [&](auto member) {
+  const auto median_of = [&](auto member) {
     std::vector<double> values;
     for (const PatientSampling& own : sampling.patients)
       values.push_back(static_cast<double>(own.*member));
-    return median_of_defined(values);
+    return median_of_defined(std::move(values));
   };
-  sampling.median_times = median(&PatientSampling::times);
-  sampling.median_follow_up = median(&PatientSampling::follow_up);
-  sampling.median_gap = median_of_defined(gaps);
-  sampling.median_irregularity = median(&PatientSampling::irregularity);
+  sampling.median_times = median_of(&PatientSampling::times);
+  sampling.median_follow_up = median_of(&PatientSampling::follow_up);
+  sampling.median_gap = median(std::move(gaps));
+  sampling.median_irregularity = median_of(&PatientSampling::irregularity);
   return sampling;
 }
 

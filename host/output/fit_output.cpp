@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/core/statistics.hpp"
+#include "host/inference/diagnostics.hpp"
 #include "host/output/csv_writer.hpp"
 
 namespace nadir {
@@ -58,8 +59,7 @@ void add_shortfalls(Report& report, std::span<const std::string> shortfalls) {
   }
   report.shortfalls.emplace_back(
       "The fit has not converged, so do not report it. Try more --draws (or leave that out, to run "
-      "on "
-      "until converged), a longer --warmup, or narrower priors.");
+      "on until converged), a longer --warmup, or narrower priors.");
 }
 
 /// One column's draws, as [chain][draw], of the first few chains.
@@ -175,7 +175,7 @@ void record_sampler(Result& result, const Backend& backend, Sampler sampler) {
   result.record("device", backend.target == Target::cuda ? "cuda" : "cpu");
   result.record("instruction_set", target_name(backend.target));
   result.record("precision", backend.precision == Precision::float32 ? "single" : "double");
-  result.record("sampler", sampler == Sampler::nuts ? "nuts" : "blocked");
+  result.record("sampler", sampler_name(sampler));
 }
 
 void write_summaries(const std::filesystem::path& file, const std::vector<Summary>& summaries) {
@@ -241,18 +241,17 @@ void describe_fit(Result& result, const FitResult& fit) {
 std::string sampling_methods(const FitResult& fit, const ConvergenceRule& rule) {
   return fmt::format(
       "The posterior was sampled with {}, in {} of {} after warm-up{}. Convergence required {} "
-      "R-hat "
-      "of at most {} and bulk and tail effective sample sizes of at least {} for every population "
-      "parameter, and {} and {} for every patient's effect and coefficient, {:g}% of which had "
-      "also to "
-      "meet the stricter R-hat; the fit {} this rule, and {}.",
+      "R-hat of at most {} and bulk and tail effective sample sizes of at least {} for every "
+      "population parameter, and {} and {} for every patient's effect and coefficient, {:g}% of "
+      "which had also to meet the stricter R-hat; the fit {} this rule, and {}.",
       fit.sampler == Sampler::nuts
           ? "the No-U-Turn sampler"
           : "a blocked sampler that alternates Hamiltonian updates of each patient's effects with "
             "updates of the population",
       counted(fit.draws->chains(), "chain"), counted(fit.draws->draws(), "draw"),
       fit.thin > 1 ? fmt::format(", keeping one iteration in {}", fit.thin) : "",
-      fit.draws->chains() > 16 ? "a rank-normalised nested" : "a rank-normalised split",
+      fit.draws->chains() > most_plain_chains ? "a rank-normalised nested"
+                                              : "a rank-normalised split",
       rule.shared_r_hat, rule.shared_ess, rule.individual_r_hat, rule.individual_ess,
       100 * rule.individual_share, fit.verdict.converged ? "met" : "did not meet",
       divergence_text(fit));

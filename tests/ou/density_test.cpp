@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "host/analysis/ou/ou_posterior.hpp"
+#include "host/analysis/ou/packed_ou.hpp"
 #include "host/core/statistics.hpp"
 #include "kernels/samplers/nuts_view.hpp"
 #include "tests/support/backends.hpp"

@@ -118,14 +118,6 @@ void frame_values(Panel& panel, const Patient& patient) {
 
 }  // namespace
 
-std::vector<double> spaced_draws(const DrawStore& store, std::size_t column, std::size_t count) {
-  std::vector<float> all(store.chains() * store.draws());
-  store.read(column, 1, all);
-  std::vector<double> some(std::min(count, all.size()));
-  for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[i * all.size() / some.size()];
-  return some;
-}
-
 EffectDraws spaced_effects(const DrawStore& store, CurveKind curve, std::size_t patient,
                            std::size_t count) {
   EffectDraws draws;

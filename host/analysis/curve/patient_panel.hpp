@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
+#include "host/analysis/pooled_draws.hpp"
 #include "host/data/cohort.hpp"
 #include "host/inference/curve_model.hpp"
-#include "host/inference/draws.hpp"
 #include "host/output/figure.hpp"
 #include "kernels/forecast/progression_rule.hpp"
 
@@ -17,9 +17,7 @@ namespace nadir {
 /// Draws of one patient's effects, on their natural scales.
 using EffectDraws = std::vector<std::array<double, max_effects>>;
 
-/// At most `count` evenly spaced draws of a column, from all its chains.
-std::vector<double> spaced_draws(const DrawStore& store, std::size_t column, std::size_t count);
-/// The same for the effects of the fit's recorded member number `patient`.
+/// At most `count` evenly spaced draws of the fit's recorded member number `patient`.
 EffectDraws spaced_effects(const DrawStore& store, CurveKind curve, std::size_t patient,
                            std::size_t count);
 

@@ -123,12 +123,10 @@ std::string annotation_methods(const Settings& settings) {
   const auto score = [&](const char* key) { return settings.text(std::string("annotate.") + key); };
   return fmt::format(
       "Each sample's x was the first that applied of: the MRD percentage divided by 100; {} at "
-      "diagnosis; {} at relapse; "
-      "{} in complete remission; {} if the fusion was detected; otherwise {}. Its n was {} if the "
-      "fusion was detected, "
-      "{} given an MRD entry or leukaemic cells at remission, and otherwise {}. MRD entries with "
-      "no % sign were {}. "
-      "Germline samples on the day of a tumour sample were {}. A year was {} days.",
+      "diagnosis; {} at relapse; {} in complete remission; {} if the fusion was detected; "
+      "otherwise {}. Its n was {} if the fusion was detected, {} given an MRD entry or leukaemic "
+      "cells at remission, and otherwise {}. MRD entries with no % sign were {}. Germline samples "
+      "on the day of a tumour sample were {}. A year was {} days.",
       score("x.diagnosis"), score("x.relapse"), score("x.remission"), score("x.fusion"),
       score("x.other"), score("n.fusion"), score("n.residual"), score("n.other"),
       score("bare_mrd") == "percent" ? "read as percentages" : "not used",

@@ -5,31 +5,21 @@
 
 #include "host/analysis/monitoring/outputs.hpp"
 #include "host/analysis/monitoring/presentation.hpp"
-#include "host/data/units.hpp"
 #include "host/output/csv_writer.hpp"
+#include "host/output/patient_wording.hpp"
 
 namespace nadir::monitoring {
 namespace {
 
 using NextTwo = std::array<ReportedForecast, horizons>;
 
-std::string date_of(const Patient& patient, double day) {
-  return patient.start_date ? iso_date(*patient.start_date + day) : "";
-}
-
 std::string day_or_date(const Patient& patient, double day) {
-  return patient.start_date ? date_of(patient, day) : "day " + readable(day);
+  return patient.start_date ? date_or_blank(patient, day) : "day " + readable(day);
 }
 
 std::string threshold_text(const SavedForecaster& saved) {
   const std::string& unit = saved.threshold_format.empty() ? saved.unit : saved.threshold_format;
   return fmt::format("{}{}{}", saved.threshold, unit.empty() || unit == "%" ? "" : " ", unit);
-}
-
-/// Past residuals cannot support a claim of certainty.
-std::string chance_text(double probability) {
-  if (probability < 0.01) return "under 1%";
-  return probability > 0.99 ? "over 99%" : fmt::format("{:.0f}%", 100 * probability);
 }
 
 ResultTable prediction_table(const Records& records, const SavedForecaster& saved,
@@ -43,7 +33,7 @@ ResultTable prediction_table(const Records& records, const SavedForecaster& save
       const double day = records.grid.day(slot + horizon + 1);
       const auto [value, lower, upper, probability] = next[horizon].in_units;
       table.rows.push_back({patient.id, horizon + 1, day, value, lower, upper, probability,
-                            date_of(patient, day), records.grid.forecast_day(index, slot),
+                            date_or_blank(patient, day), records.grid.forecast_day(index, slot),
                             name_of(saved.forecaster.models.front())});
     }
   }
@@ -127,10 +117,9 @@ void write_prediction(const Records& records, const SavedForecaster& saved, std:
   }
   report.methods = fmt::format(
       "The forecaster is {} with {} inputs, trained on {} on a grid of {} days. Gaps in each "
-      "record "
-      "were imputed {} times from the past only. Intervals and probabilities come from the errors "
-      "of held-out training patients at a similar forecast level, widened for the variance between "
-      "imputations.",
+      "record were imputed {} times from the past only. Intervals and probabilities come from the "
+      "errors of held-out training patients at a similar forecast level, widened for the variance "
+      "between imputations.",
       name_of(saved.forecaster.models.front()), name_of(saved.forecaster.inputs),
       counted(saved.patients, "patient"), readable(saved.step), saved.imputers.size());
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "host/analysis/pooled_draws.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
@@ -11,7 +12,8 @@ namespace {
 using ComparedDraws = std::array<std::vector<float>, ou_quantity::compared>;
 
 ComparedDraws read_compared_draws(const DrawStore& store, std::size_t group) {
-  ComparedDraws draws{pooled_draws(store, "theta", group), pooled_draws(store, "sigma", group)};
+  ComparedDraws draws{pooled_draws(store, store.layout().column("theta") + group),
+                      pooled_draws(store, store.layout().column("sigma") + group)};
   auto& [theta, sigma, drift_to_noise] = draws;
   drift_to_noise.resize(theta.size());
   std::transform(theta.begin(), theta.end(), sigma.begin(), drift_to_noise.begin(),

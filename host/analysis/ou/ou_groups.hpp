@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/analysis/ou/ou_draws.hpp"
+#include "host/analysis/ou/ou_interval.hpp"
+#include "host/inference/draws.hpp"
 
 namespace nadir {
 

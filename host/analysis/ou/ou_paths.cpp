@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/ou/ou_draws.hpp"
+#include "host/analysis/pooled_draws.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
@@ -73,10 +73,9 @@ class OuPathBlocks {
  private:
   std::vector<double> spaced(std::string_view variable, std::size_t element, double origin,
                              double unit) const {
-    std::vector<double> some;
-    for (const float draw : spaced_draws(store_, variable, element, view_->draws)) {
-      some.push_back((draw - origin) / unit);
-    }
+    std::vector<double> some =
+        spaced_draws(store_, store_.layout().column(variable) + element, view_->draws);
+    for (double& draw : some) draw = (draw - origin) / unit;
     return some;
   }
 

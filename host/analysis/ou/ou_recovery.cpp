@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/ou/ou_draws.hpp"
+#include "host/analysis/ou/ou_interval.hpp"
 #include "host/analysis/ou/ou_posterior.hpp"
+#include "host/analysis/pooled_draws.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/inference/batch.hpp"
 #include "host/output/fit_output.hpp"
@@ -77,15 +78,17 @@ std::vector<OuRecovery> simulate_ou_recoveries(const OuModel& model, const OuCoh
 }
 
 OuEstimate bayesian_ou_estimate(const FitResult& fit, int max_depth, double mass) {
+  const auto draws_of = [&](std::string_view variable) {
+    return pooled_draws(*fit.draws, fit.draws->layout().column(variable));
+  };
   OuEstimate estimate;
   for (std::size_t k = 0; k < estimate.value.size(); ++k) {
-    const PosteriorMean posterior =
-        mean_and_hdi(pooled_draws(*fit.draws, ou_triple_names[k]), mass);
+    const PosteriorMean posterior = mean_and_hdi(draws_of(ou_triple_names[k]), mass);
     estimate.value[k] = posterior.mean;
     estimate.lower[k] = posterior.lower;
     estimate.upper[k] = posterior.upper;
   }
-  const std::vector<float> depths = pooled_draws(*fit.draws, "tree_depth");
+  const std::vector<float> depths = draws_of("tree_depth");
   if (fit.divergences > 0) {
     estimate.fault = "divergent";
   } else if (!fit.verdict.converged) {
@@ -112,15 +115,12 @@ std::string ou_recovery_methods(const OuModel& model, const OuLikelihoodSearch& 
   return fmt::format(
       "Each simulation drew one Ornstein-Uhlenbeck series, started from the stationary law, on the "
       "schedule of a patient picked at random. Bayesian estimates are posterior means given the "
-      "first "
-      "value, by NUTS, under mu ~ Normal({:g}, {:g}), log theta ~ Normal({:.3g}, {:g}) and log "
-      "sigma ~ "
-      "Normal({:.3g}, {:g}); they count as reliable with R-hat at most {:g}, bulk and tail ESS at "
-      "least {:g}, no divergence and no tree at the depth limit. Maximum likelihood used L-BFGS-B "
-      "with mu in [{:g}, {:g}] and theta and sigma in [{:g}, {:g}], and is reliable if it "
-      "converged "
-      "off those bounds from three or more points. Moment estimates are reliable if finite and "
-      "positive. Errors are over the finite estimates, reliable or not.",
+      "first value, by NUTS, under mu ~ Normal({:g}, {:g}), log theta ~ Normal({:.3g}, {:g}) and "
+      "log sigma ~ Normal({:.3g}, {:g}); they count as reliable with R-hat at most {:g}, bulk and "
+      "tail ESS at least {:g}, no divergence and no tree at the depth limit. Maximum likelihood "
+      "used L-BFGS-B with mu in [{:g}, {:g}] and theta and sigma in [{:g}, {:g}], and is reliable "
+      "if it converged off those bounds from three or more points. Moment estimates are reliable "
+      "if finite and positive. Errors are over the finite estimates, reliable or not.",
       model.mu_mean.floor, model.mu_sd.floor, model.theta.centre, model.theta.sd,
       model.sigma.centre, model.sigma.sd, rule.shared_r_hat, rule.shared_ess, search.mu.min,
       search.mu.max, search.rates.min, search.rates.max);

@@ -145,12 +145,10 @@ std::string ou_methods(const OuStudy& study) {
       "Values of one day were averaged, and each patient's series was modelled, given its first "
       "value, as an Ornstein-Uhlenbeck process in years with the patient's own level mu and the "
       "group's reversion rate theta and diffusion scale sigma. {} Priors{}: theta = {}; sigma = "
-      "{}; "
-      "tau ~ HalfNormal({:g}); mu ~ Normal(mu_mean, mu_sd), mu_mean ~ Normal({:g}, {:g}), mu_sd ~ "
-      "HalfNormal({:g}). The levels were integrated out for sampling, then drawn exactly. "
-      "Predictive "
-      "checks used paths started at the first value, which was {}scored, and the data that were "
-      "fitted; intervals of their means come from {} resamples of the patients.",
+      "{}; tau ~ HalfNormal({:g}); mu ~ Normal(mu_mean, mu_sd), mu_mean ~ Normal({:g}, {:g}), "
+      "mu_sd ~ HalfNormal({:g}). The levels were integrated out for sampling, then drawn exactly. "
+      "Predictive checks used paths started at the first value, which was {}scored, and the data "
+      "that were fitted; intervals of their means come from {} resamples of the patients.",
       model.kind == OuKind::direct
           ? "The variance of each transition had a further term tau squared."
           : "The process was seen with noise of SD tau, and the likelihood came from a Kalman "

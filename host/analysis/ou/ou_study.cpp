@@ -5,6 +5,7 @@
 
 #include "host/analysis/ou/ou_figures.hpp"
 #include "host/analysis/ou/ou_posterior.hpp"
+#include "host/analysis/pooled_draws.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/inference/batch.hpp"
 #include "host/output/draw_file.hpp"
@@ -36,7 +37,7 @@ void write_ou_population(const std::filesystem::path& path, const DrawStore& sto
     if (variable.role != Role::shared || variable.name == "mu") continue;
     std::vector<float> draws;
     for (std::size_t element = 0; element < variable.size(); ++element) {
-      const std::vector<float> some = spaced_draws(store, variable.name, element, kept);
+      const auto some = spaced_draws(store, store.layout().column(variable.name) + element, kept);
       draws.insert(draws.end(), some.begin(), some.end());
     }
     file.write(

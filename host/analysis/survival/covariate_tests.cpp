@@ -132,8 +132,7 @@ ReportSection tests_section(std::vector<CovariateTest> tests,
   Figure figure{
       "covariate_tests", "Effects by covariate",
       fmt::format("Differences of the mean posterior median, with unadjusted {:g}% intervals, for "
-                  "up to {} covariates "
-                  "with the smallest p-values. A star marks q ≤ {}.",
+                  "up to {} covariates with the smallest p-values. A star marks q ≤ {}.",
                   100 * settings.interval, most_tests_drawn, settings.false_discovery_rate)};
   for (const FittedEffect& effect : effects)
     figure.panels.push_back(difference_forest(tests, effect.name, settings));

@@ -23,10 +23,8 @@ std::string survival_methods(const SurvivalStudy& study) {
   std::string text = fmt::format(
       "The event was {}. {} Patients at risk were split at the median of each effect's posterior "
       "medians and compared by Kaplan-Meier estimates with log-log Greenwood intervals, the "
-      "log-rank "
-      "test and Cox regression with Efron's handling of ties; a second Cox model took the "
-      "transformed "
-      "effect as a continuous term. These treat the posterior medians as known.",
+      "log-rank test and Cox regression with Efron's handling of ties; a second Cox model took the "
+      "transformed effect as a continuous term. These treat the posterior medians as known.",
       study.event, origin_sentence(settings));
   if (study.covariates.empty()) return text;
   return text +

@@ -1,8 +1,9 @@
-#include "host/analysis/ou/ou_draws.hpp"
+#include "host/analysis/ou/ou_interval.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <vector>
 
 #include "host/core/statistics.hpp"
 
@@ -31,21 +32,6 @@ std::vector<float> outermost_draws(std::span<const float> draws, std::size_t cou
 }
 
 }  // namespace
-
-std::vector<float> pooled_draws(const DrawStore& store, std::string_view variable,
-                                std::size_t element) {
-  std::vector<float> draws(store.chains() * store.draws());
-  store.read(store.layout().column(variable) + element, 1, draws);
-  return draws;
-}
-
-std::vector<float> spaced_draws(const DrawStore& store, std::string_view variable,
-                                std::size_t element, std::size_t count) {
-  const std::vector<float> all = pooled_draws(store, variable, element);
-  std::vector<float> some(count);
-  for (std::size_t i = 0; i < count; ++i) some[i] = all[i * all.size() / count];
-  return some;
-}
 
 PosteriorMean mean_and_hdi(std::span<const float> draws, double mass) {
   const auto count = static_cast<double>(draws.size());
