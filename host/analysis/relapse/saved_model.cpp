@@ -55,8 +55,8 @@ void write_population(NetcdfWriter& file, CurveKind curve, const PopulationDraws
       fmt::format("{}: '{}' is not usable; fit the model again.", path.string(), part));
 }
 
-PopulationDraws read_population(const NetcdfReader& file, const std::filesystem::path& path,
-                                const SavedModel& model) {
+PopulationDraws read_saved_population(const NetcdfReader& file, const std::filesystem::path& path,
+                                      const SavedModel& model) {
   PopulationDraws population;
   population.count = file.floats("population/sigma").size();
   population.covariates = model.encoding ? model.encoding->columns().size() : 0;
@@ -176,7 +176,7 @@ SavedModel read_model_file(const std::filesystem::path& path) {
   if (file.contains("population/covariate")) {
     model.encoding = Encoding::from_json(file.text_attribute("/", "encoding"));
   }
-  model.population = read_population(file, path, model);
+  model.population = read_saved_population(file, path, model);
   model.monitoring = read_monitoring(file, path);
   return model;
 }
