@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "host/analysis/pooled_draws.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
@@ -18,8 +19,7 @@ std::size_t evenly_spread(std::size_t index, std::size_t parts, std::size_t coun
 }
 
 std::vector<double> thinned_column(const DrawStore& store, std::size_t column, std::size_t kept) {
-  std::vector<float> all(store.chains() * store.draws());
-  store.read(column, 1, all);
+  const std::vector<float> all = pooled_draws(store, column);
   std::vector<double> thinned(kept, undefined);
   for (std::size_t draw = 0; draw < kept && !all.empty(); ++draw) {
     thinned[draw] = all[evenly_spread(draw, kept, all.size())];
