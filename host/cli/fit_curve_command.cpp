@@ -20,6 +20,11 @@ constexpr std::size_t first_check_of_fit = 4000;
 ExitStatus fit_curve(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   const SamplerSettings sampler = read_sampler_settings(settings);
+  if (settings.given("relapse.lab_landmark") && settings.texts("covariates.series").empty()) {
+    settings.refuse("relapse.lab_landmark",
+                    "it cuts only the summaries of --lab-series, and a fit uses every value of the "
+                    "marker, so leave it out");
+  }
   Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc"});
 
   Cohort cohort = load_cohort(invocation.arguments[0], settings);

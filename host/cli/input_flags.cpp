@@ -40,7 +40,8 @@ Flags covariate_flags() {
       {"--categories", "covariates.categories", "A,B,...", "Covariates whose numbers are codes"},
       {"--breaks", "covariates.breaks", "A:X:Y,...", "Cut covariate A into bins at X and Y"},
       {"--labs", "covariates.labs", "FILE", "A table of lab results over time"},
-      {"--lab-series", "covariates.series", "A,B,...", "Series of --labs to summarise"},
+      {"--lab-series", "covariates.series", "A,B,...",
+       "Series of --labs to summarise; A=UNIT converts one"},
       {"--labs-where", "covariates.where", "COLUMN=VALUE,...", "Keep these rows of --labs"}};
 }
 

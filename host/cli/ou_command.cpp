@@ -46,7 +46,7 @@ const Registration fit_ou_registration(
 const Registration simulate_ou_registration(
     {.name = "simulate",
      .models = ou_names(),
-     .summary = "Simulate a cohort from a mean-reverting process",
+     .summary = "Simulate a cohort",
      .example = "nadir simulate ou --size 50 --out cohort",
      .flags = {{{"--size", "simulate.ou.size", "N", "Patients"},
                 {"--visits", "simulate.ou.visits", "N", "The most visits of a patient"},

@@ -50,7 +50,8 @@ ExitStatus predict_patients(const Invocation& invocation) {
   with_file.arguments[0] = model_file_in(invocation.arguments[0]).string();
   Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
   SavedModel model = read_model_file(with_file.arguments[0]);
-  Cohort cohort = load_cohort(invocation.arguments[1], invocation.settings);
+  Cohort cohort =
+      load_new_patients(invocation.arguments[1], invocation.settings, model.days_per_time);
   write_prediction(predict_cohort(std::move(model), std::move(cohort), invocation.settings, result),
                    result);
   return result.finish();

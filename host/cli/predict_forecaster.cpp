@@ -25,8 +25,8 @@ ExitStatus predict_with_forecaster(const Invocation& invocation) {
   // The folder may hold the forecaster alone, so that file is the input.
   Result result(invocation.command, settings, {"forecasts.csv"});
   result.add_input(file);
-  const auto records =
-      monitoring::load_new_records(invocation.arguments[1], settings, saved.step, saved.encoding);
+  const auto records = monitoring::load_new_records(invocation.arguments[1], settings, saved.step,
+                                                    saved.days_per_time, saved.encoding);
   saved.adapt_to(records.cohort, settings);
   write_prediction(records, saved, static_cast<std::size_t>(settings.integer("predict.pages")),
                    result);

@@ -36,3 +36,11 @@ inline const Names marker{"marker",    "series",   "PARAMCD",   "LBTESTCD", "TRT
 inline const Names nonmem_marker{"NAME", "YTYPE", "DVID", "CMT"};
 
 }  // namespace nadir::column_names
+
+namespace nadir {
+
+/// Outcomes, and what ADSL records after baseline: as covariates they would leak the future.
+bool names_an_outcome(const std::string& column);
+bool names_an_id(const std::string& column);
+
+}  // namespace nadir

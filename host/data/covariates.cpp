@@ -12,6 +12,7 @@
 #include "host/data/encoding.hpp"
 #include "host/data/lab_summaries.hpp"
 #include "host/data/measurements.hpp"
+#include "host/data/misreadings.hpp"
 #include "host/data/patient_table.hpp"
 #include "host/data/table_builder.hpp"
 
@@ -25,36 +26,12 @@ bool lists_name(const CovariateNames& names, std::string_view name) {
                      [&](const std::string& one) { return name_key(one) == name_key(name); });
 }
 
-/// Outcomes, and what ADSL records after baseline: as covariates they would leak the future.
-bool names_an_outcome(const std::string& column) {
-  const std::string name = lower_case(column);
-  const std::string key = name_key(column);
-  const std::string first_word = name.substr(0, name.find_first_of("_ ."));
-  for (const std::string_view start : {"dth", "eosstt", "eotstt", "dcsreas", "dctreas", "dcdecod",
-                                       "dcreas", "trtdur", "lddth", "cnsdt"}) {
-    if (key.starts_with(start)) return true;
-  }
-  return (key.ends_with("time") && key != "protime") || key.ends_with("event") ||
-         (key.starts_with("comp") && key.ends_with("fl")) ||
-         is_one_of(first_word, {"os", "pfs", "dfs", "efs", "rfs", "ttp", "death", "survival"}) ||
-         is_one_of(key,
-                   {"status",   "dead",    "died",    "censored", "cnsr",   "aval",    "avalu",
-                    "evntdesc", "param",   "paramcd", "aseq",     "srcdom", "srcvar",  "srcseq",
-                    "disconfl", "dsraefl", "efffl",   "cumdose",  "avgdd",  "visnumen"});
-}
-
-bool names_an_id(const std::string& column) {
-  const auto is_this = [&](std::string_view name) { return name_key(name) == name_key(column); };
-  return name_key(column).empty() || is_this("STUDYID") || is_this("SITEID") ||
-         is_this("Unnamed: 0") ||
-         std::any_of(column_names::patient.begin(), column_names::patient.end(), is_this);
-}
-
 /// Turns the columns of the patient file into variables.
 class BaselineReader {
  public:
   BaselineReader(const Cohort& cohort, const Settings& settings)
       : cohort_(cohort),
+        settings_(settings),
         patients_(settings),
         rows_(patients_.rows(cohort, patients_.id_column())) {}
 
@@ -89,6 +66,7 @@ class BaselineReader {
       }
       variable.values.back() = *value;
     }
+    refuse_missing_code(table(), column, rows_, variable.values, settings_);
     return variable;
   }
 
@@ -116,6 +94,7 @@ class BaselineReader {
   bool has_repeated_ids() const { return table().rows() > patients_.patient_count(); }
 
   const Cohort& cohort_;
+  const Settings& settings_;
   PatientTable patients_;
   std::vector<std::size_t> rows_;
 };
@@ -313,14 +292,17 @@ void Covariates::read_series(const Cohort& cohort, const Settings& settings,
   Settings reading = lab_settings(labs, cohort, settings);
   reading.set({"input.where", settings.texts("covariates.where")});
   sources_.push_back(labs.source());
-  for (const std::string& name : names) {
+  for (const std::string& request : names) {
+    const std::vector<std::string_view> name_and_unit = split(request, '=');
+    const std::string name(name_and_unit.front());
     reading.set({"input.marker", name});
+    reading.set({"input.unit", std::string(name_and_unit.size() > 1 ? name_and_unit[1] : "")});
     if (!labs.find(column_names::marker) && settings.text("input.marker_column").empty()) {
       labs.require({name}, "correct --lab-series, or name the table that holds it with --labs");
     }
-    Cohort results = read_cohort(labs, reading).cohort;
-    Series& series =
-        series_.emplace_back(Series{name, std::vector<std::vector<Visit>>(cohort.patients.size())});
+    Cohort results = read_cohort(labs, reading, ValueColumn::lab_series).cohort;
+    Series& series = series_.emplace_back(
+        Series{name, results.unit, std::vector<std::vector<Visit>>(cohort.patients.size())});
     std::size_t found = 0;
     for (Patient& patient : results.patients) {
       const auto index = find_patient(cohort, patient.id);
@@ -352,7 +334,7 @@ void Covariates::read_series(const Cohort& cohort, const Settings& settings,
 CovariateValues Covariates::at(double landmark) const {
   CovariateValues values{baseline_, {}, landmark};
   for (const Series& series : series_) {
-    values.series.push_back(series.name);
+    values.series.push_back(series.unit.empty() ? series.name : series.name + "=" + series.unit);
     for (Covariate& summary : summarise_series(series.name, series.of_patient, landmark)) {
       if (!lists_name(excluded_, summary.name)) values.variables.push_back(std::move(summary));
     }

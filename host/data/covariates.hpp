@@ -22,7 +22,8 @@ struct Covariate {
 /// What is known of a cohort's patients at one landmark.
 struct CovariateValues {
   std::vector<Covariate> variables;
-  std::vector<std::string> series;  ///< the lab series that were summarised
+  std::vector<std::string>
+      series;  ///< the lab series that were summarised, as "NAME" or "NAME=UNIT"
   double landmark = std::numeric_limits<double>::infinity();  ///< days
 };
 
@@ -52,6 +53,7 @@ class Covariates {
  private:
   struct Series {
     std::string name;
+    std::string unit;
     std::vector<std::vector<Visit>> of_patient;
   };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <tuple>
 
 #include "host/core/errors.hpp"
@@ -12,13 +13,24 @@
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
 #include "host/data/measurements.hpp"
+#include "host/data/misreadings.hpp"
+#include "host/data/patient_table.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
 namespace {
 
+/// "08:30"
+bool holds_times_of_day(const Table& table, std::size_t column) {
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    std::string_view cell = table.cell(row, column);
+    if (!is_missing(cell)) return !take_digits(cell).empty() && cell.starts_with(':');
+  }
+  return false;
+}
+
 /// False if the table may lack a column of values, and does.
-bool find_main_columns(Measurements& input, ValueColumn need) {
+bool find_main_columns(Measurements& input) {
   const Table& table = input.table;
   const auto required = [&](std::string_view key, const Names& usual, std::string_view remedy) {
     const std::string named = input.settings.text(key);
@@ -30,6 +42,10 @@ bool find_main_columns(Measurements& input, ValueColumn need) {
                                   "name the column of patient ids with --patient-column");
   input.note(fmt::format("Patients: the column '{}'.", input.name(input.patient_column)));
   Names times = column_names::time;
+  if (const auto clock = table.find(column_names::date) ? table.find({"time"}) : std::nullopt;
+      clock && holds_times_of_day(table, *clock)) {
+    std::erase(times, "time");
+  }
   times.insert(times.end(), column_names::date.begin(), column_names::date.end());
   input.time_column =
       required("input.time", times, "name the column of times or dates with --time-column");
@@ -40,7 +56,7 @@ bool find_main_columns(Measurements& input, ValueColumn need) {
   if (!marker.empty())
     values.insert(table.find(column_names::marker) ? values.end() : values.begin(), marker);
   if (input.settings.text("input.value").empty() && !table.find(values)) {
-    if (need == ValueColumn::optional) return false;
+    if (input.need == ValueColumn::optional) return false;
     values = {marker.empty() ? "value" : std::string_view(marker)};
   }
   input.value_column =
@@ -177,6 +193,37 @@ void list_lost_patients(Cohort& cohort) {
     cohort.left_out.push_back({cohort.file, 0, std::move(id), "no usable row"});
 }
 
+void list_unmeasured_patients(Cohort& cohort, const Settings& settings) {
+  if (!PatientTable::given(settings)) return;
+  const PatientTable patients(settings);
+  const Table& table = patients.table();
+  std::set<std::string, std::less<>> listed;
+  for (const LeftOut& entry : cohort.left_out) {
+    if (entry.row == 0) listed.insert(entry.patient);
+  }
+  for (std::size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view id = table.cell(row, patients.id_column());
+    if (is_missing(id) || find_patient(cohort, id) || !listed.emplace(id).second) continue;
+    cohort.left_out.push_back(
+        {table.file(), 0, std::string(id), "in the patient file, but has no measurement in use"});
+  }
+}
+
+Reading read_measurements_file(const std::filesystem::path& file, const Settings& settings,
+                               ValueColumn need) {
+  Table table = read_table(file, settings);
+  table.select(settings.texts("input.where"));
+  Reading reading = read_cohort(table, settings, need);
+  if (reading.cohort.patients.empty()) {
+    const LeftOut& first = reading.cohort.left_out.at(0);
+    throw InputError(
+        fmt::format("{}, row {}: {}, and no other row can be used either; check the columns "
+                    "of times and values.",
+                    first.file, first.row, first.reason));
+  }
+  return reading;
+}
+
 }  // namespace
 
 std::optional<std::size_t> Measurements::column(std::string_view key, const Names& usual) {
@@ -194,36 +241,41 @@ void Measurements::leave_out(std::size_t row, std::string reason) {
 }
 
 Reading read_cohort(const Table& table, const Settings& settings, ValueColumn need) {
-  Measurements input{table, settings};
+  Measurements input{table, settings, need};
   input.cohort.file = table.file();
   input.cohort.sources = {table.source()};
   reserve_large(input.rows, table.rows());
   input.rows.resize(table.rows());
   std::iota(input.rows.begin(), input.rows.end(), 0);
 
-  const bool has_values = find_main_columns(input, need);
+  const bool has_values = find_main_columns(input);
   select_observations(input);
   std::vector<Visit> visits = has_values ? read_values(input) : planned_visits(input);
   const std::vector<std::size_t> owners = list_patients(input);
   read_times(input, owners, visits);
   give_visits_to_patients(input, owners, visits);
+  refuse_follow_up_flag(input);
   list_lost_patients(input.cohort);
-  return {std::move(input.cohort), std::move(input.choices)};
+  return {std::move(input.cohort), std::move(input.choices), input.time_unit_assumed};
 }
 
 Reading load_reading(const std::filesystem::path& file, const Settings& settings,
                      ValueColumn need) {
-  Table table = read_table(file, settings);
-  table.select(settings.texts("input.where"));
-  Reading reading = read_cohort(table, settings, need);
-  if (reading.cohort.patients.empty()) {
-    const LeftOut& first = reading.cohort.left_out.at(0);
-    throw InputError(
-        fmt::format("{}, row {}: {}, and no other row can be used either; check the columns "
-                    "of times and values.",
-                    first.file, first.row, first.reason));
-  }
+  Reading reading = read_measurements_file(file, settings, need);
+  list_unmeasured_patients(reading.cohort, settings);
   return reading;
+}
+
+Cohort load_new_patients(const std::filesystem::path& file, const Settings& settings,
+                         double fitted_days_per_time) {
+  Reading reading = read_measurements_file(file, settings, ValueColumn::required);
+  if (reading.time_unit_assumed && fitted_days_per_time != 1) {
+    throw InputError(fmt::format(
+        "{}: its times have no stated unit, and those that the model learned from were not in "
+        "days; give --time-unit.",
+        reading.cohort.file));
+  }
+  return std::move(reading.cohort);
 }
 
 Cohort load_cohort(const std::filesystem::path& file, const Settings& settings) {

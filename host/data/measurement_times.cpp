@@ -8,6 +8,7 @@
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/measurements.hpp"
+#include "host/data/misreadings.hpp"
 #include "host/data/patient_table.hpp"
 #include "host/data/units.hpp"
 
@@ -71,6 +72,7 @@ std::string apply_time_unit(Measurements& input, std::optional<double> named,
   }
   input.cohort.days_per_time = given.value_or(named.value_or(1));
   for (Visit& visit : visits) visit.time *= input.cohort.days_per_time;
+  input.time_unit_assumed = !given && !named;
   if (given) return input.settings.text("input.time_unit");
   return named ? "the unit that it names" : "days, since --time-unit is not given";
 }
@@ -244,6 +246,7 @@ void read_times(Measurements& input, const Owners& owners, std::vector<Visit>& v
                         has_name_in(input.name(input.time_column), column_names::date);
   if (calendar) return read_calendar_times(input, owners, visits);
   read_durations(input, visits);
+  if (!counts_study_days(input)) refuse_misread_times(input, owners, visits);
   find_start_dates_for_labels(input, owners, visits);
 }
 

@@ -10,6 +10,7 @@
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
 #include "host/data/measurements.hpp"
+#include "host/data/misreadings.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {
@@ -195,6 +196,9 @@ void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit, std::
   const std::string_view target =
       wanted.empty() && first_stated != by_unit.end() ? first_stated->first : wanted;
   input.cohort.unit = known_unit(target).value_or(std::string(target));
+  const std::string option = input.need == ValueColumn::lab_series
+                                 ? fmt::format("--lab-series {}=UNIT", input.cohort.marker)
+                                 : "--unit";
 
   bool converted = false;
   for (auto entry = first_stated; entry != by_unit.end(); ++entry) {
@@ -203,16 +207,16 @@ void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit, std::
     const auto factor = unit_factor(unit, target);
     if (!factor) {
       input.table.refuse(row, unit_column,
-                         fmt::format("cannot be converted to {}; correct it or --unit, or "
-                                     "select rows with --where",
-                                     target));
+                         fmt::format("cannot be converted to {}; correct it or {}, or "
+                                     "leave those rows out",
+                                     target, option));
     }
     if (*factor == 1) continue;
     if (wanted.empty()) {
       input.table.refuse(row, unit_column,
-                         fmt::format("differs from the {} of other rows; give --unit to "
+                         fmt::format("differs from the {} of other rows; give {} to "
                                      "convert them all",
-                                     target));
+                                     target, option));
     }
     for (const std::size_t member : members) {
       visits[member].value = convert_value(visits[member].value, *factor);
@@ -226,8 +230,15 @@ void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit, std::
   if (by_unit.contains("") && by_unit.size() > 1 && (wanted.empty() || converted)) {
     input.table.refuse(input.rows[by_unit.at("").front()], unit_column,
                        fmt::format("gives no unit, while other rows do; fill it in{}",
-                                   converted ? "" : ", or give --unit"));
+                                   converted ? "" : ", or give " + option));
   }
+}
+
+std::vector<double> values_of(const std::vector<Visit>& visits) {
+  std::vector<double> values;
+  reserve_large(values, visits.size());
+  for (const Visit& visit : visits) values.push_back(visit.value);
+  return values;
 }
 
 }  // namespace
@@ -254,6 +265,8 @@ std::vector<Visit> read_values(Measurements& input) {
         {.value = result.value, .censored = result.censored, .row = input.table.line(row)});
   }
   input.rows.resize(visits.size());
+  refuse_missing_code(input.table, input.value_column, input.rows, values_of(visits),
+                      input.settings);
   convert_to_one_unit(input, by_unit, reader.unit_column(), visits);
   for (Visit& visit : visits) {
     if (visit.value != 0 || reader.default_limit() == 0) continue;

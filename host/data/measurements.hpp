@@ -11,10 +11,14 @@
 
 namespace nadir {
 
+/// A lab series is required too, but its unit comes from --lab-series and not from --unit.
+enum class ValueColumn { required, optional, lab_series };
+
 /// A table that is being read as one marker's measurements.
 struct Measurements {
   const Table& table;
   const Settings& settings;
+  ValueColumn need = ValueColumn::required;
   std::size_t patient_column = 0;
   std::size_t time_column = 0;
   std::size_t value_column = 0;
@@ -22,6 +26,7 @@ struct Measurements {
   Cohort cohort;                  ///< sources.front() is the table
 
   std::vector<Settings::Change> choices;  ///< the settings that would name the columns found
+  bool time_unit_assumed = false;         ///< days, for want of any stated unit
 
   /// The column that the setting `key` names, else the first of `usual`; "none" means no column.
   std::optional<std::size_t> column(std::string_view key, const Names& usual);
@@ -36,9 +41,8 @@ inline constexpr std::string_view no_value_reason = "no value";
 struct Reading {
   Cohort cohort;
   std::vector<Settings::Change> choices;
+  bool time_unit_assumed = false;
 };
-
-enum class ValueColumn { required, optional };
 
 Reading load_reading(const std::filesystem::path& file, const Settings& settings,
                      ValueColumn need = ValueColumn::required);

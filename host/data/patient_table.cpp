@@ -10,6 +10,7 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/measurements.hpp"
+#include "host/data/misreadings.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {
@@ -162,11 +163,14 @@ std::vector<TimeToEvent> PatientTable::event(const Cohort& cohort, std::string_v
   const std::vector<std::size_t> time_rows = rows(cohort, *time);
   const std::vector<std::size_t> status_rows = rows(cohort, *status);
   std::vector<TimeToEvent> events;
+  double longest = 0;
   for (std::size_t patient = 0; patient < time_rows.size(); ++patient) {
     const auto happened = table_.flag(status_rows[patient], *status);
     events.push_back({happened ? days * event_time(table_, time_rows[patient], *time) : NAN,
                       happened.value_or(false)});
+    longest = std::fmax(longest, events.back().time);
   }
+  refuse_misread_follow_up(table_, *time, cohort, days, longest);
   return events;
 }
 

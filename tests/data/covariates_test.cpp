@@ -137,5 +137,23 @@ TEST_F(PatientFile, LabSummariesUseNothingAfterTheLandmark) {
   }
 }
 
+TEST_F(PatientFile, NewPatientsLabsAreConvertedToTheUnitOfTheFit) {
+  const std::string header = "patient,marker,time,value,unit\n";
+  const CovariateValues fitted =
+      Covariates(cohort, with_labs(header + "A,alb,0,4.1,g/dL\nB,alb,0,3,g/dL\n")).at(30);
+  const Encoding saved = Encoding::from_json(Encoding::learn(fitted).to_json());
+  const std::string mixed = header + "A,alb,0,41,g/L\nB,alb,0,3,g/dL\n";
+  EXPECT_EQ(saved.apply(Covariates(cohort, with_labs(mixed), saved).at(30)).values,
+            saved.apply(fitted).values);
+  EXPECT_THAT(refusal_of([&] { design(with_labs(mixed)); }), HasSubstr("--lab-series alb=UNIT"));
+}
+
+TEST_F(PatientFile, AllPassesOverOutcomesByTheirEverydayNames) {
+  const Settings settings = with_file(
+      "patient,age,Best response,time_to_progression,PFSMonths,follow_up_days,progressed\n"
+      "A,1,PD,9,2,4,1\nB,2,CR,3,5,1,0\nC,3,PD,4,1,7,0\nD,5,CR,8,3,2,1\n");
+  EXPECT_THAT(design(settings).columns, ElementsAre("age"));
+}
+
 }  // namespace
 }  // namespace nadir::testing

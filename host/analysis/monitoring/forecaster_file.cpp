@@ -49,9 +49,9 @@ void from_json(const Json& json, Member& member) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Forecaster, inputs, input_options, models, members, errors)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedForecaster, marker, unit, step, patients, uses_adherence,
-                                   seed, level, threshold, threshold_format, standardiser, imputers,
-                                   forecaster)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedForecaster, marker, unit, step, days_per_time, patients,
+                                   uses_adherence, seed, level, threshold, threshold_format,
+                                   standardiser, imputers, forecaster)
 
 namespace {
 

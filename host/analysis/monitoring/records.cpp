@@ -177,8 +177,8 @@ Records load_records(const std::filesystem::path& file, const Settings& settings
 }
 
 Records load_new_records(const std::filesystem::path& file, const Settings& settings, double step,
-                         const Encoding& encoding) {
-  Records records{.cohort = load_cohort(file, settings)};
+                         double days_per_time, const Encoding& encoding) {
+  Records records{.cohort = load_new_patients(file, settings, days_per_time)};
   add_grid(records, file, settings, step, LastCell::latest);
   add_covariates(records, Covariates(records.cohort, settings, encoding));
   add_supplies(records, settings);

@@ -30,8 +30,8 @@ struct Records {
 
 Records load_records(const std::filesystem::path& file, const Settings& settings);
 
-/// New patients for a saved forecaster, with its grid step and covariates.
+/// New patients for a saved forecaster, with its grid step, unit of time and covariates.
 Records load_new_records(const std::filesystem::path& file, const Settings& settings, double step,
-                         const Encoding& encoding);
+                         double days_per_time, const Encoding& encoding);
 
 }  // namespace nadir::monitoring

@@ -15,6 +15,7 @@ struct SavedForecaster {
   std::string marker;
   std::string unit;
   double step = 0;
+  double days_per_time = 1;  ///< the unit in which the training file gave its times
   std::size_t patients = 0;  ///< that it learned from
   bool uses_adherence = false;
   std::uint64_t seed = 0;

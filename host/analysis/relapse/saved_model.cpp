@@ -148,6 +148,7 @@ void write_model_file(const std::filesystem::path& path, const CurveModel& model
   file.attribute("/", "baseline_window", settings.number("curve.baseline_window"));
   file.attribute("/", "marker", cohort.marker);
   file.attribute("/", "unit", cohort.unit);
+  file.attribute("/", "days_per_time", cohort.days_per_time);
   file.attribute("/", "patients", static_cast<double>(patients.size()));
   file.attribute("/", "converged", fit.verdict.converged ? "true" : "false");
   file.attribute("/", "detection_limit", monitoring.detection_limit);
@@ -171,6 +172,7 @@ SavedModel read_model_file(const std::filesystem::path& path) {
   model.baseline_window = file.number_attribute("/", "baseline_window");
   model.marker = file.text_attribute("/", "marker");
   model.unit = file.text_attribute("/", "unit");
+  model.days_per_time = file.number_attribute("/", "days_per_time");
   model.patients = static_cast<std::size_t>(file.number_attribute("/", "patients"));
   model.converged = file.text_attribute("/", "converged") == "true";
   if (file.contains("population/covariate")) {

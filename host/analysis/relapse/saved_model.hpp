@@ -42,6 +42,7 @@ struct SavedModel {
   double baseline_window = 0;  ///< days
   std::string marker;
   std::string unit;
+  double days_per_time = 1;  ///< the unit in which the fitted file gave its times
   std::size_t patients = 0;
   bool converged = false;
 };

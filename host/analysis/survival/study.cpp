@@ -97,6 +97,21 @@ std::string why_not_at_risk(const TimeToEvent& event, std::optional<double> land
   return event.happened ? "had the event by the landmark" : "was not followed past the landmark";
 }
 
+/// Days typed for cycles put the landmark far beyond everyone's follow-up.
+void refuse_distant_landmark(const SurvivalStudy& study, const std::vector<TimeToEvent>& events,
+                             const Settings& settings) {
+  double longest = 0;
+  for (const TimeToEvent& event : events) longest = std::fmax(longest, event.time);
+  for (const Patient& patient : study.cohort.patients)
+    longest = std::max(longest, patient.visits.back().time);
+  const double landmark = study.settings.landmark.value_or(0);
+  if (landmark <= 2 * longest) return;
+  settings.refuse("survival.landmark",
+                  fmt::format("that is day {:g}, and no patient is followed past day {:g}, so give "
+                              "--landmark in cycles of {:g} days, and check --time-unit",
+                              landmark, longest, settings.number("relapse.cycle")));
+}
+
 /// Drops the later values, and the patients who then have none.
 void cut_at_landmark(SurvivalStudy& study, const std::vector<TimeToEvent>& events) {
   Cohort& cohort = study.cohort;
@@ -128,7 +143,9 @@ void cut_at_landmark(SurvivalStudy& study, const std::vector<TimeToEvent>& event
 SurvivalStudy prepare_survival(Cohort cohort, const Settings& settings) {
   SurvivalStudy study{read_survival_settings(settings), std::move(cohort)};
   prepare_for_curve(study.cohort, settings);
-  cut_at_landmark(study, event_times(study, settings));
+  const std::vector<TimeToEvent> events = event_times(study, settings);
+  refuse_distant_landmark(study, events, settings);
+  cut_at_landmark(study, events);
   if (study.cohort.patients.empty()) {
     settings.refuse("survival.landmark",
                     "no patient has a value by then, so give a later --landmark");
