@@ -1,6 +1,9 @@
 // `nadir check`: how a file was read.
 #include <fmt/core.h>
 
+#include <cstdio>
+#include <system_error>
+
 #include "host/analysis/input/check.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/core/errors.hpp"
@@ -35,6 +38,8 @@ ExitStatus run_check(const Invocation& invocation) {
   if (!saved.empty()) save_reading(reading, settings, saved);
   if (!exported.empty()) export_cohort(reading.cohort, exported);
   if (!settings.flag("run.quiet")) fmt::print("{}", description);
+  if (std::fflush(stdout) != 0)
+    throw std::system_error(errno, std::generic_category(), "cannot print");
   return ExitStatus::done;
 }
 

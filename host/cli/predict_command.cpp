@@ -11,6 +11,13 @@ namespace {
 
 /// The folder need hold nothing but the model, and the file itself will do as well.
 std::filesystem::path model_file_in(const std::filesystem::path& fit) {
+  if (std::filesystem::exists(fit / "run.json") &&
+      read_run_record(fit).command.starts_with("fit ou")) {
+    throw InputError(
+        fit.string() +
+        " is a fit of an OU model, which has no progression to forecast; give the folder that "
+        "`nadir fit biexponential`, `nadir fit stein-fojo` or `nadir forecast` wrote.");
+  }
   std::filesystem::path file = std::filesystem::is_directory(fit) ? fit / "model.nc" : fit;
   if (std::filesystem::exists(file)) return file;
   throw InputError(file.string() +
@@ -19,13 +26,16 @@ std::filesystem::path model_file_in(const std::filesystem::path& fit) {
 }
 
 Flags curve_prediction_flags() {
-  Flags flags{{"--landmark", "predict.landmark", "CYCLES",
-               "Forecast from here, and not from each patient's last visit"},
-              {"--risk-limit", "predict.risk_limit", "P", "The risk allowed before the next visit"},
-              {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"},
-              {"--device", "sampler.device", "NAME", "auto, cpu or cuda"},
-              {"--warmup", "sampler.warmup", "N", "Warm-up iterations of each of 16 chains"},
-              {"--draws", "sampler.draws", "N", "Draws of each chain; auto runs until converged"}};
+  Flags flags{
+      {"--landmark", "predict.landmark", "CYCLES",
+       "Forecast from here, and not from each patient's last visit"},
+      {"--risk-limit", "predict.risk_limit", "P", "The risk allowed before the next visit"},
+      {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"},
+      {"--device", "sampler.device", "NAME", "auto, cpu or cuda"},
+      {"--instruction-set", "sampler.instruction_set", "NAME", "auto, baseline, avx2 or avx512"},
+      {"--precision", "sampler.precision", "NAME", "auto, single or double"},
+      {"--warmup", "sampler.warmup", "N", "Warm-up iterations of each of 16 chains"},
+      {"--draws", "sampler.draws", "N", "Draws of each chain; auto runs until converged"}};
   for (const Flags& more : {rule_flags(), horizon_flags()}) {
     flags.insert(flags.end(), more.begin(), more.end());
   }
@@ -48,12 +58,14 @@ ExitStatus predict_patients(const Invocation& invocation) {
   refuse_given(forecaster_flags(), invocation.settings, "forecast");
   Invocation with_file = invocation;
   with_file.arguments[0] = model_file_in(invocation.arguments[0]).string();
-  Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
   SavedModel model = read_model_file(with_file.arguments[0]);
-  Cohort cohort =
-      load_new_patients(invocation.arguments[1], invocation.settings, model.days_per_time);
-  write_prediction(predict_cohort(std::move(model), std::move(cohort), invocation.settings, result),
-                   result);
+  Settings& settings = with_file.settings;
+  for (const Settings::Change& change : model.rule) {
+    if (!settings.given(change.key)) settings.set(change);
+  }
+  Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
+  Cohort cohort = load_new_patients(invocation.arguments[1], settings, model.days_per_time);
+  write_prediction(predict_cohort(std::move(model), std::move(cohort), settings, result), result);
   return result.finish();
 }
 

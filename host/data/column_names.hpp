@@ -25,6 +25,8 @@ inline const Names time_unit{"time_unit", "time_units", "TIMEU"};
 inline const Names value{"DV",       "value",  "AVAL",        "LBSTRESN", "TRSTRESN", "PCSTRESN",
                          "ISSTRESN", "result", "measurement", "LBSTRESC", "LBORRES"};
 inline const Names censored{"censored", "CENS", "BLQ", "BQL", "BLOQ", "below_limit"};
+/// A column of the signs "<" and ">" that go before the values.
+inline const Names sign{"qualifier", "operator", "comparator", "modifier", "sign", "flag"};
 inline const Names limit{"LLOQ",  "LOQ",    "LOD",    "detection_limit",
                          "ALLOQ", "LBLLOQ", "PCLLOQ", "ISLLOQ"};
 inline const Names unit{"unit", "units", "value_unit", "result_unit", "AVALU"};
@@ -32,6 +34,10 @@ inline const Names unit{"unit", "units", "value_unit", "result_unit", "AVALU"};
 inline const Names marker{"marker",    "series",   "PARAMCD",   "LBTESTCD", "TRTESTCD",
                           "PCTESTCD",  "ISTESTCD", "biomarker", "analyte",  "test",
                           "parameter", "PARAM",    "LBTEST"};
+/// Columns that split one marker into several series.
+inline const Names part_of_marker{"LBSPEC", "PCSPEC",    "specimen", "TRLNKID",
+                                  "lesion", "lesion_id", "TREVAL",   "TREVALID",
+                                  "AEVAL",  "PARQUAL",   "reader",   "BASETYPE"};
 /// Only beside DV: elsewhere NAME may be the patient's.
 inline const Names nonmem_marker{"NAME", "YTYPE", "DVID", "CMT"};
 

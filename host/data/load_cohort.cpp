@@ -117,6 +117,12 @@ std::vector<std::size_t> list_patients(Measurements& input) {
     }
     if (is_missing(id))
       table.refuse(row, input.patient_column, "is not a patient id; give every result its patient");
+    if (id.find("E+") != std::string_view::npos &&
+        parse_number(id, id.find(',') < id.size() ? DecimalMark::comma : DecimalMark::point)) {
+      table.refuse(row, input.patient_column,
+                   "is a long id that a spreadsheet has rounded, which merges patients; export the "
+                   "column as text");
+    }
     owners.push_back(numbers.number(id));
     if (ids[owners.back()] != id) {
       table.refuse(row, input.patient_column,

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "host/core/errors.hpp"
@@ -145,6 +146,30 @@ void keep_one_marker(Measurements& input) {
                          input.name(*column), input.rows.size(), before));
 }
 
+/// Serum and urine, two lesions or two readers would otherwise pass for repeats of one series.
+void refuse_mixed_series(const Measurements& input) {
+  const Table& table = input.table;
+  for (const std::string_view name : column_names::part_of_marker) {
+    const auto column = flag_column(input, name);
+    if (!column) continue;
+    std::map<std::pair<std::string_view, std::string_view>, std::string_view> of_visit;
+    for (const std::size_t row : input.rows) {
+      const std::string_view part = table.cell(row, *column);
+      if (is_missing(part) || is_missing(table.cell(row, input.value_column))) continue;
+      const std::pair visit{table.cell(row, input.patient_column),
+                            table.cell(row, input.time_column)};
+      const std::string_view other = of_visit.try_emplace(visit, part).first->second;
+      if (same_word(part, other)) continue;
+      table.refuse(row, *column,
+                   fmt::format("differs from the '{0}' of the same patient and time, so the rows "
+                               "hold several series; choose one, as in {1} '{2}={0}'",
+                               shortened(other),
+                               input.need == ValueColumn::lab_series ? "--labs-where" : "--where",
+                               input.name(*column)));
+    }
+  }
+}
+
 }  // namespace
 
 void select_observations(Measurements& input) {
@@ -157,6 +182,7 @@ void select_observations(Measurements& input) {
   leave_out_nonmem_events(input);
   keep_one_marker(input);
   leave_out_adam_extras(input);
+  if (input.need != ValueColumn::optional) refuse_mixed_series(input);
 }
 
 }  // namespace nadir

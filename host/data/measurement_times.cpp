@@ -215,6 +215,9 @@ std::optional<double> days_in_name(std::string_view column_name) {
   for (const std::string_view word : split(bracketed_ending(column_name), ' ')) {
     if (const auto days = days_in(word)) return days;
   }
+  if (const std::size_t gap = column_name.find_last_of("_ ."); gap != std::string_view::npos) {
+    if (const auto days = days_in(column_name.substr(gap + 1))) return days;  // "time_wk"
+  }
   const std::string key = name_key(column_name);
   for (const std::string_view unit :
        {"days", "day", "weeks", "week", "months", "month", "years", "year", "hours"}) {

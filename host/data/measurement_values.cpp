@@ -91,6 +91,8 @@ class ResultReader {
     Names limits = column_names::limit;
     if (!table_.find({"DV"})) limits.emplace_back("limit");  // Monolix's LIMIT is the other bound
     censored_ = input.column("input.censored", own ? column_names::censored : Names{});
+    if (own && !censored_ && input.settings.text("input.censored").empty())
+      sign_ = table_.find(column_names::sign);
     limit_ = input.column("input.limit", own ? limits : Names{});
 
     // CDISC pairs AVAL with AVALC, LBSTRESN with LBSTRESC and LBSTRESU, and LBORRES with LBORRESU.
@@ -154,6 +156,11 @@ class ResultReader {
   }
 
   bool is_flagged(std::size_t row) const {
+    if (sign_) {
+      std::string_view sign = table_.cell(row, *sign_);
+      if (sign == ">" || sign == ">=") refuse_upper_limit(row, *sign_);
+      return take_less_than(sign) && sign.empty();
+    }
     if (!censored_) return false;
     const std::string_view text = table_.cell(row, *censored_);
     if (text == "0" || text == "1") return text == "1";
@@ -182,7 +189,7 @@ class ResultReader {
   const Table& table_;
   std::size_t value_;
   double default_limit_;
-  std::optional<std::size_t> text_, censored_, limit_, unit_, parameter_;
+  std::optional<std::size_t> text_, censored_, sign_, limit_, unit_, parameter_;
   std::string_view header_unit_;
 };
 

@@ -116,5 +116,55 @@ TEST(Misreadings, ALandmarkThatWouldCutNothingOrEveryoneIsRefused) {
               HasSubstr("only the summaries of --lab-series"));
 }
 
+TEST(Misreadings, SpecimensOfOneVisitAreNotRepeats) {
+  const std::string table = "patient,time,LBSPEC,value\nA,0,SERUM,3\nA,0,URINE,1\nA,9,SERUM,2\n";
+  EXPECT_THAT(reading_of(table), HasSubstr("--where 'LBSPEC=SERUM'"));
+  EXPECT_EQ(reading_of(table, {{"input.where", "LBSPEC=SERUM"}}), "A 0:3 9:2");
+  EXPECT_EQ(reading_of("patient,time,LBSPEC,value\nA,0,SERUM,3\nA,9,PLASMA,2\n"), "A 0:3 9:2");
+}
+
+TEST(Misreadings, SignsUnitsAndRoundedIdsAreNoticed) {
+  EXPECT_EQ(
+      reading_of("patient,time_wk,flag,value\nA,0,H,3\nA,4,<,0.1\n", {{"input.time", "time_wk"}}),
+      "A 0:3 28:<0.1");
+  EXPECT_THAT(reading_of("patient,time,value\n1.23457E+11,0,3\n"), HasSubstr("has rounded"));
+}
+
+TEST(Misreadings, PredictTakesTheFitsRuleAndNeverAppliesTheDefaultToPsa) {
+  const Scratch scratch;
+  const auto psa = table_of_24("patient,time,value,marker\n",
+                               "{0},0,50,PSA\n{0},30,9,PSA\n{0},60,2{0},PSA\n{0},90,40{0},PSA\n");
+  scratch.write("psa.csv", psa);
+  scratch.write("other.csv", "patient,time,value,marker\nA,0,50,Hb\n");
+  const std::string quick = " --unit ng/mL --draws 20 --warmup 20 --threads 1 --force";
+  EXPECT_THAT(scratch.nadir("evaluate psa.csv --out study" + quick).err,
+              HasSubstr("name the rule"));
+  scratch.nadir("fit biexponential psa.csv --rule psa --out fit" + quick);
+  EXPECT_THAT(scratch.nadir("predict fit psa.csv --out new" + quick).out,
+              HasSubstr("24 patients had already progressed"));
+  EXPECT_THAT(scratch.nadir("predict fit other.csv --out new" + quick).err,
+              HasSubstr("the fit is of PSA"));
+}
+
+TEST(Misreadings, DaysTypedForCyclesAndMonthsReadAsDaysAreNamed) {
+  const Scratch scratch;
+  scratch.write("m.csv", two_visits_each);
+  const std::string study = "evaluate m.csv --unit g/dL --models linear --replicates 1 --out e ";
+  EXPECT_THAT(scratch.nadir(study + "--horizon 168").err, HasSubstr("that is 4704 days"));
+  EXPECT_THAT(scratch.nadir(study + "--landmarks 168").out,
+              HasSubstr("first landmark is day 4704"));
+  scratch.write("months.csv",
+                table_of_24("patient,time,value\n", "{0},0,9\n{0},3,5\n{0},6,2\n{0},9,1\n"));
+  EXPECT_THAT(scratch.nadir("impute months.csv --out i").err, HasSubstr("with --time-unit"));
+}
+
+TEST(Misreadings, PredictSaysWhichFitsItTakes) {
+  const Scratch scratch;
+  scratch.write("m.csv", two_visits_each);
+  scratch.nadir("fit ou m.csv --draws 20 --warmup 20 --threads 1 --out ou");
+  EXPECT_THAT(scratch.nadir("predict ou m.csv --out new").err,
+              HasSubstr("nadir fit biexponential"));
+}
+
 }  // namespace
 }  // namespace nadir::testing

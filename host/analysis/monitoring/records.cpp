@@ -165,12 +165,27 @@ void add_grid(Records& records, const std::filesystem::path& file, const Setting
   }
 }
 
+/// Months or years read as days put each patient's whole record within a grid time or two.
+void refuse_crowded_grid(const Records& records) {
+  std::size_t results = 0;
+  for (const Patient& patient : records.cohort.patients) {
+    if (patient.visits.back().time > 3 * records.grid.step) return;
+    results += patient.visits.size();
+  }
+  if (results <= 3 * records.grid.cells.size()) return;
+  throw InputError(fmt::format(
+      "{}: read as days, {} results share {} places on a grid of {:g} days; give the times' unit "
+      "with --time-unit, or a shorter --step.",
+      records.cohort.file, results, records.grid.cells.size(), records.grid.step));
+}
+
 }  // namespace
 
 Records load_records(const std::filesystem::path& file, const Settings& settings) {
   Records records{.cohort = load_cohort(file, settings)};
   const auto step = settings.number_or_auto("monitoring.step", {1e-3, 1e5});
   add_grid(records, file, settings, step ? *step : usual_step(records.cohort), LastCell::nearest);
+  if (!step && !settings.given("input.time_unit")) refuse_crowded_grid(records);
   add_covariates(records, Covariates(records.cohort, settings));
   add_supplies(records, settings);
   return records;

@@ -8,6 +8,7 @@
 #include "host/analysis/curve/patient_panel.hpp"
 #include "host/analysis/relapse/predictor.hpp"
 #include "host/core/statistics.hpp"
+#include "host/data/cells.hpp"
 #include "host/data/units.hpp"
 #include "host/output/fit_output.hpp"
 #include "host/output/progress.hpp"
@@ -22,6 +23,11 @@ constexpr double unusual_scatter = 1e-4;  // tail probability
 
 /// Values are read as the fit read them, except that no patient has too few.
 void read_as_fitted(const SavedModel& model, Cohort& cohort, Settings& settings) {
+  if (!model.marker.empty() && !cohort.marker.empty() && !same_word(model.marker, cohort.marker)) {
+    throw InputError(fmt::format(
+        "{} holds {}, but the fit is of {}; choose that with --marker, or name the two alike.",
+        cohort.file, cohort.marker, model.marker));
+  }
   settings.set({"curve.censoring", model.censoring});
   settings.set({"curve.baseline", model.baseline == Baseline::pooled ? "pooled" : "first-value"});
   settings.set({"curve.baseline_window", fmt::format("{}", model.baseline_window)});

@@ -183,12 +183,6 @@ void add_prediction_verdict(const Prediction& prediction, Report& report) {
     report.findings.push_back(
         fmt::format("{} had already progressed.", counted(progressed, "patient")));
   }
-  const std::string& marker = prediction.cohort.marker;
-  if (!marker.empty() && !prediction.model.marker.empty() && marker != prediction.model.marker) {
-    report.findings.push_back(
-        fmt::format("The fit is of the marker '{}', and these values are of '{}'.",
-                    prediction.model.marker, marker));
-  }
   report.findings.insert(report.findings.end(), prediction.notes.begin(), prediction.notes.end());
   if (failed > 0) {
     report.shortfalls.push_back(

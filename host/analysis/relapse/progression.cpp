@@ -38,7 +38,15 @@ double rule_factor(const Settings& settings, std::string_view unit) {
         "the progression rule '{}' needs the unit of the values; declare it, as in --unit {}.",
         name, stated));
   }
-  if (const auto factor = unit_factor(stated, unit)) return *factor;
+  const auto factor = unit_factor(stated, unit);
+  // PSA in ng/mL converts to g/dL, and under the default rule could then never progress.
+  if (factor && !settings.given("progression.rule") && (*factor < 1 || *factor > 10)) {
+    throw InputError(fmt::format(
+        "the values are in {}, and the default progression rule is for M protein in {}; name the "
+        "rule with --rule imwg, recist, psa, mmr or custom.",
+        unit, stated));
+  }
+  if (factor) return *factor;
   throw InputError(fmt::format(
       "the values are in {}, and the progression rule '{}' is stated in {}; check --unit, or "
       "choose another rule with --rule imwg, recist, psa, mmr or custom.",

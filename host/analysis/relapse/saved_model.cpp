@@ -7,6 +7,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/core/settings.hpp"
+#include "host/data/cells.hpp"
 #include "host/output/netcdf.hpp"
 
 namespace nadir {
@@ -103,6 +104,27 @@ ErrorModel saved_error(const NetcdfReader& file, const std::filesystem::path& pa
   refuse_model(path, "error");
 }
 
+/// A line KEY=VALUE for each.
+std::string given_rule_settings(const Settings& settings) {
+  std::string lines;
+  for (const auto& [key, value] : settings.values()) {
+    if (key.starts_with("progression.") && key != "progression.events" && settings.given(key))
+      lines += fmt::format("{}={}\n", key, settings.text(key));
+  }
+  return lines;
+}
+
+std::vector<Settings::Change> saved_rule_settings(const NetcdfReader& file) {
+  const std::string lines = file.text_attribute("/", "progression");
+  std::vector<Settings::Change> changes;
+  for (const std::string_view line : split(lines, '\n')) {
+    if (!line.starts_with("progression.")) continue;
+    const std::string key(line.substr(0, line.find('=')));
+    changes.push_back({key, std::string(line.substr(line.find('=') + 1)), "the fit's " + key});
+  }
+  return changes;
+}
+
 }  // namespace
 
 PopulationDraws population_draws(const CurveModel& model, const DrawStore& store) {
@@ -149,6 +171,7 @@ void write_model_file(const std::filesystem::path& path, const CurveModel& model
   file.attribute("/", "marker", cohort.marker);
   file.attribute("/", "unit", cohort.unit);
   file.attribute("/", "days_per_time", cohort.days_per_time);
+  file.attribute("/", "progression", given_rule_settings(settings));
   file.attribute("/", "patients", static_cast<double>(patients.size()));
   file.attribute("/", "converged", fit.verdict.converged ? "true" : "false");
   file.attribute("/", "detection_limit", monitoring.detection_limit);
@@ -173,6 +196,7 @@ SavedModel read_model_file(const std::filesystem::path& path) {
   model.marker = file.text_attribute("/", "marker");
   model.unit = file.text_attribute("/", "unit");
   model.days_per_time = file.number_attribute("/", "days_per_time");
+  model.rule = saved_rule_settings(file);
   model.patients = static_cast<std::size_t>(file.number_attribute("/", "patients"));
   model.converged = file.text_attribute("/", "converged") == "true";
   if (file.contains("population/covariate")) {

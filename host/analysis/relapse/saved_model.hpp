@@ -42,7 +42,8 @@ struct SavedModel {
   double baseline_window = 0;  ///< days
   std::string marker;
   std::string unit;
-  double days_per_time = 1;  ///< the unit in which the fitted file gave its times
+  double days_per_time = 1;            ///< the unit in which the fitted file gave its times
+  std::vector<Settings::Change> rule;  ///< the settings of progression that the fit was given
   std::size_t patients = 0;
   bool converged = false;
 };

@@ -40,6 +40,26 @@ std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& 
   return values;
 }
 
+/// Landmarks and the horizon are in cycles, which are easily typed as days.
+void check_against_follow_up(const Study& study, ResultTable& notes) {
+  double last = 0;
+  for (const FollowUp& course : study.follow_ups)
+    last = std::max(last, course.event ? course.event->day : course.clear_until);
+  const ForecastSettings& forecast = study.plan.forecast;
+  if (study.settings.given("relapse.horizon") && forecast.horizon > 2 * last) {
+    study.settings.refuse("relapse.horizon",
+                          fmt::format("that is {:g} days, and no patient is followed past day "
+                                      "{:g}, so give it in cycles of {:g} days",
+                                      forecast.horizon, last, forecast.cycle));
+  }
+  if (const double first = study.plan.window(0).landmark; first >= last) {
+    notes.rows.push_back({fmt::format(
+        "The first landmark is day {:g}, and no patient is followed past day {:g}: landmarks are "
+        "cycles of {:g} days, and times are days unless --time-unit is given.",
+        first, last, forecast.cycle)});
+  }
+}
+
 ResultTable cohort_at_risk(const Study& study) {
   std::vector<std::size_t> everyone(study.follow_ups.size());
   std::iota(everyone.begin(), everyone.end(), 0);
@@ -82,6 +102,7 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
   for (std::size_t i = 0; i < cohort.patients.size(); ++i) {
     follow_ups.push_back(follow_up(plan.forecast.rule, cohort.patients[i], further[i]));
   }
+  check_against_follow_up(*this, notes);
   covariates = covariates_by_landmark(*this, result, notes);
 
   result.record("patients", cohort.patients.size());
