@@ -211,7 +211,7 @@ void list_unmeasured_patients(Cohort& cohort, const Settings& settings) {
     const std::string_view id = table.cell(row, patients.id_column());
     if (is_missing(id) || find_patient(cohort, id) || !listed.emplace(id).second) continue;
     cohort.left_out.push_back(
-        {table.file(), 0, std::string(id), "in the patient file, but has no measurement in use"});
+        {table.file(), 0, std::string(id), "in the patient file, with no measurement in use"});
   }
 }
 

@@ -152,7 +152,7 @@ TEST(Misreadings, DaysTypedForCyclesAndMonthsReadAsDaysAreNamed) {
   const std::string study = "evaluate m.csv --unit g/dL --models linear --replicates 1 --out e ";
   EXPECT_THAT(scratch.nadir(study + "--horizon 168").err, HasSubstr("that is 4704 days"));
   EXPECT_THAT(scratch.nadir(study + "--landmarks 168").out,
-              HasSubstr("first landmark is day 4704"));
+              HasSubstr("middle landmark is day 4704"));
   scratch.write("months.csv",
                 table_of_24("patient,time,value\n", "{0},0,9\n{0},3,5\n{0},6,2\n{0},9,1\n"));
   EXPECT_THAT(scratch.nadir("impute months.csv --out i").err, HasSubstr("with --time-unit"));

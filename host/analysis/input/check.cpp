@@ -143,12 +143,12 @@ std::string row_ranges(const std::vector<std::size_t>& rows) {
 
 CheckLines left_out_lines(const std::vector<LeftOut>& left_out) {
   std::map<std::pair<std::string_view, std::string_view>, std::vector<std::size_t>> rows;
-  CheckLines patients;
+  std::map<std::string_view, std::vector<std::string>> patients;  // by reason
   for (const LeftOut& entry : left_out) {
     if (entry.row > 0) {
       rows[{entry.file, entry.reason}].push_back(entry.row);
     } else {
-      patients.push_back(fmt::format("Patient {}: {}.", shortened(entry.patient), entry.reason));
+      patients[entry.reason].push_back(entry.patient);
     }
   }
   CheckLines lines;
@@ -156,7 +156,10 @@ CheckLines left_out_lines(const std::vector<LeftOut>& left_out) {
     lines.push_back(fmt::format("{}, {}: {} {}.", cause.first, cause.second,
                                 numbers.size() == 1 ? "row" : "rows", row_ranges(numbers)));
   }
-  lines.insert(lines.end(), patients.begin(), patients.end());
+  for (const auto& [reason, ids] : patients) {
+    lines.push_back(fmt::format("{} {}: {}.", ids.size() == 1 ? "Patient" : "Patients",
+                                short_list(ids, ids.size()), reason));
+  }
   return lines.empty() ? CheckLines{"Nothing."} : lines;
 }
 

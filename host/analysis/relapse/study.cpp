@@ -52,11 +52,12 @@ void check_against_follow_up(const Study& study, ResultTable& notes) {
                                       "{:g}, so give it in cycles of {:g} days",
                                       forecast.horizon, last, forecast.cycle));
   }
-  if (const double first = study.plan.window(0).landmark; first >= last) {
+  const double middle = study.plan.window(study.plan.landmarks.size() / 2).landmark;
+  if (middle >= last) {
     notes.rows.push_back({fmt::format(
-        "The first landmark is day {:g}, and no patient is followed past day {:g}: landmarks are "
+        "The middle landmark is day {:g}, and no patient is followed past day {:g}: landmarks are "
         "cycles of {:g} days, and times are days unless --time-unit is given.",
-        first, last, forecast.cycle)});
+        middle, last, forecast.cycle)});
   }
 }
 
