@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/pooled_draws.hpp"
 #include "host/analysis/relapse/progression.hpp"
 #include "host/core/statistics.hpp"
 

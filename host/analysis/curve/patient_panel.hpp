@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "host/analysis/pooled_draws.hpp"
 #include "host/data/cohort.hpp"
 #include "host/inference/curve_model.hpp"
+#include "host/inference/draws.hpp"
 #include "host/output/figure.hpp"
 #include "kernels/forecast/progression_rule.hpp"
 

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/analysis/pooled_draws.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "host/core/settings.hpp"
@@ -32,12 +33,6 @@ double effective_size_of_mean(std::span<const float> values, std::size_t chains)
   }
   split.centre();
   return split.effective_size();
-}
-
-std::vector<float> column_draws(const DrawStore& store, std::size_t column) {
-  std::vector<float> values(store.chains() * store.draws());
-  store.read(column, 1, values);
-  return values;
 }
 
 }  // namespace
@@ -165,10 +160,10 @@ std::vector<Forecaster::ClearSteps> Forecaster::clear_steps(const DrawStore& sto
   const double landmark = static_cast<float>(origins_[patient].landmark);
   const double step = settings_.step();
   const auto steps_to = [&](float day) { return (day - landmark) / step; };
-  const std::vector<float> days = column_draws(store, column);
+  const std::vector<float> days = pooled_draws(store, column);
   std::vector<ClearSteps> clear(days.size(), {1, simulated ? settings_.steps : 0});
   const std::vector<float> until =
-      simulated ? std::vector<float>() : column_draws(store, column + origins_.size());
+      simulated ? std::vector<float>() : pooled_draws(store, column + origins_.size());
   for (std::size_t i = 0; i < days.size(); ++i) {
     if (std::isinf(days[i])) continue;
     if (simulated) {
@@ -188,7 +183,7 @@ std::vector<Forecaster::ClearSteps> Forecaster::clear_steps(const DrawStore& sto
 double Forecaster::constant_mcse(const DrawStore& store, std::size_t patient) const {
   double size = INFINITY;
   for (const std::string& effect : effect_names(curve_)) {
-    std::vector<float> draws = column_draws(store, store.layout().column(effect) + patient);
+    std::vector<float> draws = pooled_draws(store, store.layout().column(effect) + patient);
     // Natural effects are heavy-tailed, so they are taken as above or below their median.
     std::vector<float> sorted = draws;
     const auto middle = sorted.begin() + static_cast<std::ptrdiff_t>(sorted.size() / 2);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/analysis/curve/patient_panel.hpp"
+#include "host/analysis/pooled_draws.hpp"
 #include "host/analysis/relapse/predictor.hpp"
 #include "host/core/statistics.hpp"
 #include "host/data/cells.hpp"

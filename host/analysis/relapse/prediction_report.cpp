@@ -8,6 +8,7 @@
 #include "host/data/units.hpp"
 #include "host/output/csv_writer.hpp"
 #include "host/output/fit_output.hpp"
+#include "host/output/patient_wording.hpp"
 
 namespace nadir {
 namespace {
@@ -19,16 +20,6 @@ std::string standing_name(const Standing& standing) {
 
 std::string cycles_text(double cycles) {
   return fmt::format("{:g} cycle{}", cycles, cycles == 1 ? "" : "s");
-}
-
-/// No forecast from a few thousand draws is known to be 0% or 100%.
-std::string percent_text(double risk) {
-  if (risk < 0.01) return "under 1%";
-  return risk > 0.99 ? "over 99%" : fmt::format("{:.0f}%", 100 * risk);
-}
-
-std::string date_or_blank(const Patient& patient, double day) {
-  return patient.start_date ? iso_date(*patient.start_date + day) : "";
 }
 
 std::string day_text(const Patient& patient, double day) {
@@ -97,7 +88,7 @@ ResultTable overview_table(const Prediction& prediction, std::size_t most_rows) 
     auto& row = table.rows.emplace_back();
     row = {patient.id, day_text(patient, made.landmark), standing_name(made.standing)};
     for (const double risk : made.risks) {
-      row.emplace_back(made.standing.progression ? "-" : percent_text(risk));
+      row.emplace_back(made.standing.progression ? "-" : chance_text(risk));
     }
     row.emplace_back(made.standing.progression ? "-" : gap_text(prediction, made));
   }
@@ -127,7 +118,7 @@ ResultTable page_facts(const Prediction& prediction, const Patient& patient,
     const double end = made.landmark + prediction.cycles[k] * prediction.forecast.cycle;
     add(fmt::format("Chance of progression within {}, by {}", cycles_text(prediction.cycles[k]),
                     day_text(patient, end)),
-        percent_text(made.risks[k]));
+        chance_text(made.risks[k]));
   }
   add(fmt::format("Longest gap to the next visit with a risk of at most {:g}%",
                   100 * prediction.risk_limit),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/pooled_draws.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/settings.hpp"
 #include "host/data/cells.hpp"
@@ -19,12 +20,10 @@ constexpr std::size_t most_saved_draws = 4096;
 
 /// [column][draw], for `count` columns.
 std::vector<float> thinned_columns(const DrawStore& store, std::size_t first, std::size_t count) {
-  std::vector<float> all(store.chains() * store.draws());
-  const std::size_t kept = std::min(all.size(), most_saved_draws);
   std::vector<float> values;
   for (std::size_t column = first; column < first + count; ++column) {
-    store.read(column, 1, all);
-    for (std::size_t i = 0; i < kept; ++i) values.push_back(all[i * all.size() / kept]);
+    const std::vector<double> some = spaced_draws(store, column, most_saved_draws);
+    values.insert(values.end(), some.begin(), some.end());
   }
   return values;
 }
