@@ -95,7 +95,9 @@ void add_command(CLI::App& parent, const Command& command, const std::string& mo
 void add_commands(CLI::App& app, ParsedLine& line) {
   std::map<std::string, std::vector<const Command*>> by_name;
   for (const Command& command : commands()) by_name[command.name].push_back(&command);
-  for (const auto& [name, variants] : by_name) {
+  for (auto& [name, variants] : by_name) {
+    std::sort(variants.begin(), variants.end(),
+              [](const Command* a, const Command* b) { return a->models < b->models; });
     if (variants.front()->models.empty()) {
       add_command(app, *variants.front(), "", line);
       continue;

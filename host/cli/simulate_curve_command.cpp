@@ -15,7 +15,7 @@ ExitStatus simulate_curve(const Invocation& invocation) {
 const Registration simulate_curve_registration(
     {.name = "simulate",
      .models = curve_names(),
-     .summary = "Simulate a trial from a curve model",
+     .summary = "Simulate a cohort",
      .example = "nadir simulate biexponential --size 229 --out cohort",
      .flags = {{{"--size", "simulate.size", "N", "Patients"},
                 {"--visits", "simulate.curve.visits", "N", "The most visits of a patient"},

@@ -43,16 +43,19 @@ void launch_on_gpu(Tasks tasks) {
 
 }  // namespace
 
-std::shared_ptr<void> allocate_for(Target target, std::size_t bytes) {
+std::shared_ptr<void> allocate_for(Target target, std::size_t bytes, Contents contents) {
   // Whole cache lines, so that the threads of different buffers never share one.
   constexpr std::size_t line = 64;
   bytes = (bytes / line + 1) * line;
+  std::shared_ptr<void> memory;
   if (target == Target::cuda) {
-    return {std::memset(cuda::allocate(bytes), 0, bytes),
-            [bytes](void* held) { cuda::release(held, bytes); }};
+    memory = {cuda::allocate(bytes), [bytes](void* held) { cuda::release(held, bytes); }};
+  } else {
+    memory = {::operator new(bytes, std::align_val_t(line)),
+              [](void* held) { ::operator delete(held, std::align_val_t(line)); }};
   }
-  void* memory = std::memset(::operator new(bytes, std::align_val_t(line)), 0, bytes);
-  return {memory, [](void* held) { ::operator delete(held, std::align_val_t(line)); }};
+  if (contents == Contents::zeros) std::memset(memory.get(), 0, bytes);
+  return memory;
 }
 
 std::vector<Target> usable_cpu_targets() {

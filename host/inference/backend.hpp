@@ -20,8 +20,12 @@ struct Task {
 };
 using Tasks = std::vector<Task>;
 
-/// Zeroed, aligned memory that both the host and the target's kernels can address.
-std::shared_ptr<void> allocate_for(Target target, std::size_t bytes);
+/// Memory that only kernels use is best left unset: the host's touch would pull it off the GPU.
+enum class Contents { zeros, unset };
+
+/// Aligned memory that both the host and the target's kernels can address.
+std::shared_ptr<void> allocate_for(Target target, std::size_t bytes,
+                                   Contents contents = Contents::zeros);
 
 /// A fixed array in such memory. Copies share it.
 template <class Element>
@@ -81,9 +85,10 @@ struct Backend {
 class RealBuffer {
  public:
   RealBuffer() = default;
-  RealBuffer(const Backend& backend, std::size_t size)
+  RealBuffer(const Backend& backend, std::size_t size, Contents contents = Contents::zeros)
       : wide_(backend.precision == Precision::float64),
-        memory_(allocate_for(backend.target, size * (wide_ ? sizeof(double) : sizeof(float)))) {}
+        memory_(allocate_for(backend.target, size * (wide_ ? sizeof(double) : sizeof(float)),
+                             contents)) {}
 
   Reals view() const { return {memory_.get()}; }
   double operator[](std::size_t index) const {

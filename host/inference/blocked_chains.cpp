@@ -25,8 +25,8 @@ constexpr int usual_blocked_warmup = 300;
 /// With fewer patients' worth of data than this, an omega's posterior may reach down to 0.
 constexpr double few_informed = 25;
 
-/// Patients in a slice of the learning kernel. It is fixed, so that sums ignore the thread count.
-constexpr int slice_patients = 128;
+/// tau mixes slowest of all, and with so few columns a pass over them is a small part of a sweep.
+constexpr int few_columns = 80;
 
 /// About the prior's curvature in log(sd), where the data say nothing.
 double scale_prior_precision(const ScalePrior& prior) {
@@ -73,6 +73,8 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
           .padded_columns = backend.padded(cohort_.design().columns),
           .chain_states = chain_states_.data(),
           .target_acceptance = settings.target_acceptance};
+  view.plan.regression_passes =
+      settings.regression_passes.value_or(view.design.columns <= few_columns ? 3 : 1);
   const std::size_t patients = view.padded_patients;
   const std::size_t chains = settings.chains;
   states_ = RealBuffer(backend, chains * patients * StateFields{effects_}.size());
@@ -150,7 +152,8 @@ void BlockedChains::start_chain(int chain) {
   }
 }
 
-/// Round metrics, no fields, and the information that the shared parameters have given the effects.
+/// Round metrics about the first chain's starts, no fields, and the information that the shared
+/// parameters have given the effects.
 void BlockedChains::start_tuning() {
   const TuningFields at{effects_};
   const SharedIndex index{effects_};
@@ -162,6 +165,10 @@ void BlockedChains::start_tuning() {
     for (int k = 0; k < effects_; ++k) {
       const double sd = k == effects_ - 1 ? 0.2 : 0.6;
       const int diagonal = triangle_size(k) + k;
+      const std::size_t start = packed_index(patient, StateFields{effects_}.theta() + k,
+                                             StateFields{effects_}.size(), backend_.width());
+      tuning_.set(packed_index(patient, at.centre() + k, at.size(), backend_.width()),
+                  states_[start]);
       tuning_.set(packed_index(patient, at.metric() + diagonal, at.size(), backend_.width()),
                   1 / (sd * sd));
       tuning_.set(packed_index(patient, at.factor() + diagonal, at.size(), backend_.width()), sd);
@@ -231,7 +238,8 @@ Tasks BlockedChains::run_stage(const Stage& stage) {
   const bool lessons_needed = stage.syllabus != Syllabus::nothing;
   if (lessons_needed && lessons_.view().data == nullptr) {
     lessons_ = RealBuffer(
-        backend_, std::size_t(most_lessons) * view.padded_patients * LessonFields{effects_}.size());
+        backend_, std::size_t(most_lessons) * view.padded_patients * LessonFields{effects_}.size(),
+        Contents::unset);
   }
   const int usable = stage.sweeps - stage.sweeps / (stage.phase == Phase::settle ? 3 : 8);
   view.lessons = lessons_.view();
@@ -259,10 +267,11 @@ Tasks BlockedChains::learn(const Stage& stage) {
       .fit = &view,
       .syllabus = lessons < fewest_lessons_for_fields ? Syllabus::metric : stage.syllabus,
       .stranded = stage.stranded,
-      .slices = static_cast<int>(information_.size()),
+
       .information = information_.data()};
   return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<BlockedLearning<Model>>(learning_.data(), learning_->slices);
+    return backend_.tasks<BlockedLearning<Model>>(learning_.data(),
+                                                  static_cast<int>(information_.size()));
   });
 }
 
@@ -303,7 +312,8 @@ void BlockedChains::pool_steps() {
       std::clamp(static_cast<int>(std::ceil(1.5 * std::exp(-log_step))), 2, 6);
 }
 
-int BlockedChains::thin() const { return 2; }
+/// The sweeps of a sparse cohort are cheaper beside a draw's diagnostics, and more alike.
+int BlockedChains::thin() const { return cohort_.visits() < 10 * cohort_.members().size() ? 4 : 2; }
 
 /// Single precision knows a curve to about a millionth, which must be little beside the noise.
 bool BlockedChains::precise_enough() const {

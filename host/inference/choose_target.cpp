@@ -1,4 +1,7 @@
 // What `--device auto` does.
+#include "host/inference/choose_target.hpp"
+
+#include <algorithm>
 #include <cmath>
 
 #include "host/core/settings.hpp"
@@ -35,22 +38,22 @@ std::vector<double> trial_gradient(Target target, SamplerSettings settings) {
   return values;
 }
 
-bool gpu_agrees_with_cpu(const SamplerSettings& settings) {
+}  // namespace
+
+bool agrees_with_cpu(Target target, const SamplerSettings& settings) {
   const auto expected = trial_gradient(settings.cpu_target, settings);
-  const auto found = trial_gradient(Target::cuda, settings);
+  const auto found = trial_gradient(target, settings);
   return std::equal(found.begin(), found.end(), expected.begin(), [](double gpu, double cpu) {
     return std::abs(gpu - cpu) <= 1e-3 * (1 + std::abs(cpu));
   });
 }
-
-}  // namespace
 
 Target choose_target(const SamplerSettings& settings, std::size_t fits) {
   const bool worthwhile =
       settings.device == DeviceChoice::automatic && fits * settings.chains >= fewest_chains_for_gpu;
   if (settings.device != DeviceChoice::cuda && !(worthwhile && cuda_usable()))
     return settings.cpu_target;
-  if (!gpu_agrees_with_cpu(settings)) {
+  if (!agrees_with_cpu(Target::cuda, settings)) {
     throw std::runtime_error(
         "the GPU's gradient differs from the CPU's, so it cannot be trusted; use --device cpu.");
   }

@@ -21,6 +21,7 @@ struct HorseshoePrior {
   double slab_shape = 1;
   double slab_scale = 0.1;
   bool times_sigma = false;
+  double sigma_unit = 1;  ///< that sigma is counted in, in the values' unit
 
   /// tau0, before any factor of sigma.
   double global_scale(std::size_t columns, std::size_t patients) const;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "host/core/settings.hpp"
+#include "host/data/units.hpp"
 #include "host/inference/blocked_chains.hpp"
 #include "host/inference/curve_nuts_chains.hpp"
 
@@ -116,6 +117,13 @@ CurveFit whole_cohort_fit(const Cohort& cohort, const Settings& settings, CurveK
     fit.members.push_back({.patient = &patient});
   }
   fit.model = read_curve_model(settings, curve, choose_error(cohort, settings), patients);
+  const auto factor = unit_factor(settings.text("prior.sigma_unit"), cohort.unit);
+  if (factor && fit.model.error != ErrorModel::lognormal) {
+    fit.model.horseshoe.sigma_unit = *factor;
+    const bool preset =
+        !settings.given("prior.sigma_scale") && settings.number_or_auto("prior.sigma_scale");
+    if (preset) fit.model.prior.sigma.scale *= *factor;
+  }
   return fit;
 }
 

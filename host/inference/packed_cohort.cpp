@@ -76,12 +76,12 @@ void PackedCohort::pack_visits(const CurveFit& fit) {
   const int patients = static_cast<int>(members_.size());
   const int width = backend_.width();
   packs_ = backend_.buffer<PackRows>(backend_.padded(patients) / width);
-  std::size_t visits = 0;
+
   for (int patient = 0; patient < patients; ++patient) {
     const PackRows own = rows_needed(fit.members[members_[patient]]);
     PackRows& pack = packs_[patient / width];
     pack = {0, std::max(pack.exact, own.exact), std::max(pack.censored, own.censored)};
-    visits += own.exact + own.censored;
+    visit_count_ += own.exact + own.censored;
   }
   int rows = 0;
   for (PackRows& pack : packs_) {
@@ -95,7 +95,7 @@ void PackedCohort::pack_visits(const CurveFit& fit) {
   }
   details_ = RealBuffer(backend_, std::size_t{PatientField::count} * backend_.padded(patients));
   for (int patient = 0; patient < patients; ++patient) pack_patient(fit, patient);
-  mean_value_ = largest_value_ > 0 ? mean_value_ / static_cast<double>(visits) : 1;
+  mean_value_ = largest_value_ > 0 ? mean_value_ / static_cast<double>(visit_count_) : 1;
 }
 
 void PackedCohort::pack_patient(const CurveFit& fit, int patient) {

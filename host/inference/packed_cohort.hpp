@@ -21,6 +21,7 @@ class PackedCohort {
   /// The index in `fit.members` of each packed patient.
   const std::vector<std::size_t>& members() const { return members_; }
 
+  std::size_t visits() const { return visit_count_; }
   double detail(int patient, int field) const;
   /// In units of the scale: the mean size of the values, and the largest.
   double mean_value() const { return mean_value_; }
@@ -39,6 +40,7 @@ class PackedCohort {
   std::vector<RealBuffer> matrices_;
   CohortView view_;
   DesignView design_;
+  std::size_t visit_count_ = 0;
   double mean_value_ = 0;
   double largest_value_ = 0;
 };

@@ -42,7 +42,7 @@ void PackedCohort::pack_design(const CurveFit& fit) {
              .gram = gram.view(),
              .squares = squares.view(),
              .log_tau0 = std::log(prior.global_scale(columns, patients) *
-                                  (unit_in_sigma ? fit.model.scale : 1)),
+                                  (unit_in_sigma ? fit.model.scale / prior.sigma_unit : 1)),
              .sigma_power = prior.times_sigma ? 1.0 : 0.0,
              .slab_shape = prior.slab_shape,
              .slab_scale = prior.slab_scale};

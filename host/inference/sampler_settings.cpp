@@ -46,6 +46,7 @@ SamplerSettings read_sampler_settings(const Settings& settings) {
       .warmup = settings.integer_or_auto("sampler.warmup", {0, 1e7}),
       .draws = settings.integer_or_auto("sampler.draws", {1, 1e7}),
       .thin = settings.integer_or_auto("sampler.thin", {1, 1e4}),
+      .regression_passes = settings.integer_or_auto("sampler.regression_passes", {1, 100}),
       .retunes = settings.integer("sampler.retunes", {0, 10}),
       .memory_bytes = static_cast<std::size_t>(settings.integer("sampler.memory_mb", {1})) << 20U,
       .target_acceptance = settings.number("sampler.target_acceptance", {0.1, 0.999}),

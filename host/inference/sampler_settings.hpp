@@ -33,6 +33,7 @@ struct SamplerSettings {
   std::optional<int> warmup;
   std::optional<int> draws;
   std::optional<int> thin;
+  std::optional<int> regression_passes;
   int retunes = 0;
   std::size_t memory_bytes = 0;
   double target_acceptance = 0;

@@ -17,7 +17,12 @@ using Pool =
 
 Pool& pool() {
   // Never destroyed: the CUDA runtime may shut down before static destructors run.
-  static Pool& instance = *new Pool;
+  static Pool& instance = *[] {
+    // A request with a larger alignment than the pool's own would bypass it.
+    auto options = Pool::get_default_options();
+    options.alignment = options.smallest_block_size = alignment;
+    return new Pool(options);
+  }();
   return instance;
 }
 

@@ -149,6 +149,16 @@ TEST_F(AwkwardFits, DegenerateCovariatesWorkUnderBothSamplers) {
   EXPECT_THAT(fit("--patients patients.csv --covariates one").err, HasSubstr("stranger"));
 }
 
+TEST_F(AwkwardFits, ThePublishedPriorsFollowTheDeclaredUnit) {
+  // So little data that the prior on sigma shows.
+  add({"A,0,30", "A,28,10", "A,56,45", "B,0,20", "B,28,35", "B,56,5"});
+  fit("--published --unit g/L");
+  const double in_litres = summary().at("sigma")["q50"];
+  rows_ = {"A,0,3", "A,28,1", "A,56,4.5", "B,0,2", "B,28,3.5", "B,56,0.5"};
+  fit("--published --unit g/dL");
+  EXPECT_NEAR(in_litres / summary().at("sigma")["q50"], 10, 0.5);
+}
+
 TEST_F(AwkwardFits, ValuesThatTheModelCannotHaveAreRefusedWithTheirRow) {
   add({"A,0,0", "A,28,1", "A,56,2", "A,84,3"});
   for (const char* options : {"--error lognormal", "--published"}) {

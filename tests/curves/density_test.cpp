@@ -1,6 +1,9 @@
 // The curve models' densities and gradients, on every back end.
+#include <cstring>
+
 #include "host/core/statistics.hpp"
 #include "host/inference/batch.hpp"
+#include "host/inference/choose_target.hpp"
 #include "host/inference/curve_positions.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/curve_fits.hpp"
@@ -50,6 +53,10 @@ TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
           << curve_name(kind.curve) << ' ' << error_name(kind.error) << ", coordinate " << moved;
     }
   }
+}
+
+TEST_P(CurveDensities, PassTheCheckThatAGpuMust) {
+  EXPECT_TRUE(agrees_with_cpu(GetParam().target, testing::short_run(1, 0)));
 }
 
 /// The manual's equations, term by term.
@@ -107,12 +114,15 @@ TEST_P(CurveDensities, RecordedLogLikelihoodsFollowFromTheRecordedEffects) {
   }
 }
 
-/// The joint density of one patient whose whitened coordinates are their effects.
+/// The joint density of one patient at `theta`, with the frame centred on 0 and sigma 1.
 double density_at(const Backend& backend, const Visit& visit, const std::array<double, 4>& theta) {
   testing::PriorDraw draw({}, {1}, 3);
   const Patient patient{"1", {visit}};
   draw.fit.members = {{.patient = &patient}};
   const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
+  const std::size_t row =
+      backend.width() * (backend.precision == Precision::float32 ? sizeof(float) : sizeof(double));
+  std::memset(chains.view().tuning.as<char>() + TuningFields{4}.centre() * row, 0, 4 * row);
   const CurvePositions points(backend, CurveKind::biexponential, chains.view());
   const std::array<double, 4> first_sds{0.6, 0.6, 0.6, 0.2};
   for (int k = 0; k < 4; ++k) points.move(0, k * backend.width(), theta.at(k) / first_sds.at(k));

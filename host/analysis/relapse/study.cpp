@@ -89,6 +89,8 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
       sampler(read_sampler_settings(given)),
       cohort(std::move(loaded)) {
   if (!sampler.warmup && sampler.sampler != Sampler::nuts) sampler.warmup = warmup_of_study;
+  // Further passes serve only tau, which a study does not report.
+  if (!sampler.regression_passes) sampler.regression_passes = 1;
   read_progression_rule(settings, cohort.unit);  // refuses a unit that does not suit it
   prepare_for_curve(cohort, settings);
   unit_factor_ = convert_to_rule_unit(cohort, settings);

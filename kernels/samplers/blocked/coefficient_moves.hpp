@@ -5,13 +5,6 @@
 
 namespace nadir {
 
-template <class Chain>
-NADIR_INLINE auto column_arrays(const Chain& chain, int array) {
-  std::array<const typename Chain::Real*, regressions(Chain::effects)> arrays;
-  for (int r = 0; r < regressions(Chain::effects); ++r) arrays[r] = chain.column_array(r, array);
-  return arrays;
-}
-
 /// 1 / omega^2 for the effect of regression r.
 template <class Chain>
 NADIR_INLINE typename Chain::Real residual_precision(const Chain& chain, int r) {

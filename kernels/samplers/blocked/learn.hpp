@@ -71,7 +71,7 @@ class Pupil {
     // A bend must earn its place: the ridge on it grows with the variance that is left unexplained.
     const Vector<V, terms> explained = cholesky(normal).solve(target);
     const V unexplained = lane::max(V(1) - dot(explained, explained) / c(terms, terms), V(0));
-    for (int j = 0; j < effect; ++j) normal(j, j) *= V(1) + V(10) * share_ * unexplained;
+    for (int j = 0; j < effect; ++j) normal(j, j) *= V(1) + V(40) * share_ * unexplained;
     const auto factor = cholesky(normal);
     const auto multiples = factor.solve_transposed(factor.solve(target));
 
@@ -265,9 +265,8 @@ struct BlockedLearning {
     using V = typename Team::Lane;
     constexpr int cells = triangle_size(SharedIndex{Model::effects}.size());
     const BlockedView& fit = *view.fit;
-    const int packs = fit.padded_patients / Team::width;
-    const int begin = packs * slice / view.slices * Team::width;
-    const int end = lane::min(packs * (slice + 1) / view.slices * Team::width, fit.cohort.patients);
+    const int begin = slice * slice_patients;
+    const int end = lane::min(begin + slice_patients, fit.cohort.patients);
 
     lane::Totals<V, cells + Model::effects> totals;
     team.each(end - begin, [&](int offset) {

@@ -168,7 +168,8 @@ NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
       const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,
                                                  first);
       const V early = density.population().anchored ? V(0) : details[PatientField::first_time];
-      const V late = early + (details[PatientField::last_time] - early) *
+      // The two times must differ, even for a patient who was seen on one day only.
+      const V late = early + lane::max(details[PatientField::last_time] - early, V(14)) *
                                  lane::min(V(0.65) + V(0.7) * choices[3], V(1));
       rate_jump(density, chain.tuning(first), early, late,
                 random.uniforms<V>(BlockedMove::rate_jump, first), point);

@@ -114,6 +114,7 @@ struct SweepPlan {
   std::array<double, max_effects> funnel{};
   double noise_step = 0;  ///< the longest random-walk step of log sigma
   int carry_steps = 2;
+  int regression_passes = 1;  ///< of coefficients, slab and ladder
 };
 
 struct BlockedView {
@@ -166,11 +167,14 @@ struct Information {
   std::array<double, max_effects> informed{};
 };
 
+/// Whole packs on any target. It is fixed, so that sums ignore the thread count.
+inline constexpr int slice_patients = 128;
+
 struct LearningView {
   const BlockedView* fit = nullptr;
   Syllabus syllabus = Syllabus::metric;
   Stranded stranded = Stranded::keep;
-  int slices = 1;
+
   Information* information = nullptr;  ///< for each slice of the patients
 };
 

@@ -52,10 +52,16 @@ struct BlockedSweeps {
     statistics[BlockedStatistic::acceptance_rate] += tally.acceptance / view.thin;
     statistics[BlockedStatistic::overflows] += tally.overflows;
 
-    if (view.design.columns > 0 && view.plan.coefficients) draw_coefficients(chain);
-    for (int r = 0; view.design.columns > 0 && r < regressions(effects); ++r) {
-      if (view.plan.slab) move_slab(chain, r);
-      move_tau_with_coefficients(chain, r);
+    for (int pass = 0; view.design.columns > 0 && pass < view.plan.regression_passes; ++pass) {
+      // The passes count iterations of their own, so that each has its own random numbers.
+      Chain inner = chain;
+      inner.random.iteration = chain.random.iteration * view.plan.regression_passes + pass;
+      if (view.plan.coefficients) draw_coefficients(inner);
+      for (int r = 0; r < regressions(effects); ++r) {
+        if (view.plan.slab) move_slab(inner, r);
+        move_tau_with_coefficients(inner, r);
+      }
+      chain.own.shrinkage = inner.own.shrinkage;
     }
     if (view.plan.population_draw) draw_population(chain);
     for (int k = 0; k < effects; ++k) move_non_centred(chain, k);
