@@ -5,7 +5,6 @@ include(CMakePackageConfigHelpers)
 
 set(private_libraries ${CMAKE_INSTALL_LIBDIR}/nadir)
 set(package_files ${CMAKE_INSTALL_LIBDIR}/cmake/nadir)
-set(CMAKE_INSTALL_MESSAGE NEVER)
 
 # Installs programs, and on request the shared libraries that they need apart from glibc's.
 function(nadir_install_programs component libraries_component)
@@ -50,7 +49,8 @@ write_basic_package_version_file(nadirConfigVersion.cmake COMPATIBILITY SameMino
 install(FILES cmake/nadirConfig.cmake ${PROJECT_BINARY_DIR}/nadirConfigVersion.cmake
         DESTINATION ${package_files} COMPONENT development)
 
-# The target writes dist/<name>.tar.gz.
+# The target writes dist/<name>.tar.xz. Every test program holds the same kernels, and a dictionary
+# longer than one program stores them once.
 function(nadir_bundle target name)
   set(folder ${PROJECT_BINARY_DIR}/bundle/${name})
   set(commands COMMAND ${CMAKE_COMMAND} -E rm -rf ${folder})
@@ -60,9 +60,9 @@ function(nadir_bundle target name)
   endforeach()
   add_custom_target(${target} ${commands}
     COMMAND ${CMAKE_COMMAND} -E make_directory ${NADIR_DIST}
-    COMMAND ${CMAKE_COMMAND} -E chdir ${folder}/..
-            ${CMAKE_COMMAND} -E tar czf ${NADIR_DIST}/${name}.tar.gz ${name}
-    COMMENT "Packing ${NADIR_DIST}/${name}.tar.gz" VERBATIM)
+    COMMAND tar --create --file=${NADIR_DIST}/${name}.tar.xz --owner=0 --group=0
+            --directory=${folder}/.. "--use-compress-program=xz --lzma2=preset=2,dict=64MiB" ${name}
+    COMMENT "Packing ${NADIR_DIST}/${name}.tar.xz" VERBATIM)
   add_dependencies(${target} nadir)
 endfunction()
 

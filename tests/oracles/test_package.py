@@ -67,7 +67,7 @@ def test_the_deb_names_its_libraries_and_runs_the_main_job(tmp_path):
 
 def test_the_bundle_moves_anywhere_and_needs_only_glibc(tmp_path):
     output = run("cmake", "--build", BUILD, "--target", "bundle")
-    archive = Path(re.search(r"Packing (.*\.tar\.gz)", output)[1])
+    archive = Path(re.search(r"Packing (.*\.tar\.xz)", output)[1])
     assert archive.stat().st_size < 64 * 2**20
     place = tmp_path / "another place"
     place.mkdir()
