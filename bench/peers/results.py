@@ -23,7 +23,8 @@ class Comparison:
 
     def best_of_each_peer(self) -> list[Run]:
         ranked = sorted(self.peers, key=lambda run: run.rate("bulk", "all"))
-        return list({run.program: run for run in ranked}.values())
+        best = {run.program: run for run in ranked}
+        return [run for run in ranked if run is best[run.program]]
 
     def best_peer(self, scope: str) -> Run:
         return max(self.peers, key=lambda run: run.rate("bulk", scope))
