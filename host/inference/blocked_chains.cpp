@@ -73,6 +73,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
           .padded_columns = backend.padded(cohort_.design().columns),
           .chain_states = chain_states_.data(),
           .target_acceptance = settings.target_acceptance};
+  view.plan.short_history = static_cast<int>(cohort_.visits() / (3 * fit.members.size()));
   view.plan.regression_passes =
       settings.regression_passes.value_or(view.design.columns <= few_columns ? 3 : 1);
   const std::size_t patients = view.padded_patients;

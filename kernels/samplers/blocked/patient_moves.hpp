@@ -137,6 +137,23 @@ NADIR_INLINE V hamiltonian_move(const Chain& chain, int first, const Density& de
   return log_ratio;
 }
 
+/// One jump, or several for the cohort's shortest histories: they have the most rival explanations,
+/// and cost the least.
+template <class Chain, class Density, class V = typename Chain::V>
+NADIR_INLINE void population_jumps(const Chain& chain, int first, const Density& density, V uniform,
+                                   typename Chain::Point& point) {
+  const PackRows rows = chain.view.cohort.packs[first / Chain::Team::width];
+  const std::uint32_t jumps =
+      rows.exact + rows.censored <= chain.view.plan.short_history ? BlockedMove::most_jumps : 1;
+  for (std::uint32_t jump = 0; jump < jumps; ++jump) {
+    const std::uint32_t move = BlockedMove::population_jump + 2 * jump;
+    if (jump > 0) uniform = chain.random.template uniforms<V>(move + 1, first)[0];
+    population_jump(density,
+                    jump_effects<typename Chain::Model>(jump == 0 ? chain.random.iteration : 1),
+                    chain.random.template normals<V>(move, first), uniform, point);
+  }
+}
+
 /// Of the trajectories of one sweep.
 struct PatientTally {
   double acceptance = 0;
@@ -159,10 +176,7 @@ NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
       tally[0] += lane::where(live, acceptance(log_ratio));
       tally[1] += lane::where(live, lane::select(lane::finite(log_ratio), V(0), V(1)));
     }
-    if (plan.population_jump) {
-      population_jump(density, jump_effects<typename Chain::Model>(random.iteration),
-                      random.normals<V>(BlockedMove::population_jump, first), choices[2], point);
-    }
+    if (plan.population_jump) population_jumps(chain, first, density, choices[2], point);
     if (plan.rate_jump) {
       // Levels are held at the first visit, or on day 0 if m0 is anchored, and at or near the last.
       const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,

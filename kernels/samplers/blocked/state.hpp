@@ -81,11 +81,12 @@ struct BlockedChain {
 
 /// The counters that tell a sweep's random numbers apart.
 struct BlockedMove {
+  static constexpr std::uint32_t most_jumps = 3;
   enum : std::uint32_t {
     momentum,
     patient_choices,
     population_jump,
-    rate_jump,
+    rate_jump = population_jump + 2 * most_jumps,
     population,
     non_centred,
     noise,
@@ -114,6 +115,7 @@ struct SweepPlan {
   std::array<double, max_effects> funnel{};
   double noise_step = 0;  ///< the longest random-walk step of log sigma
   int carry_steps = 2;
+  int short_history = 0;      ///< packs with at most this many visits make more jumps
   int regression_passes = 1;  ///< of coefficients, slab and ladder
 };
 
