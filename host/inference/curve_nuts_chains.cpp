@@ -43,6 +43,8 @@ void CurveNutsChains::start_nuts() {
     for (int i = 0; i < static_cast<int>(target.scale.size()); ++i)
       target.starts.push_back(starts_->position(chain, i));
   }
+  // Growth puts steep walls in these posteriors, at which the usual step diverges enough to bias.
+  settings_.target_acceptance = 1 - (1 - settings_.target_acceptance) / 2.5;
   // Both samplers count iterations from 0, so they need different keys.
   nuts_ = std::make_unique<NutsChains>(backend_, settings_, derive_key(view.key[0], {view.key[1]}),
                                        target);

@@ -27,30 +27,82 @@ std::vector<CurveCase> every_curve_case() {
   return cases;
 }
 
+/// The coordinates of the model, in an order that does not depend on the pack width.
+std::vector<int> model_coordinates(const BlockedView& view, int effects, int width) {
+  const CurveCoordinates at{effects, view.padded_patients, view.padded_columns};
+  std::vector<int> coordinates;
+  for (int patient = 0; patient < view.cohort.patients; ++patient) {
+    for (int k = 0; k < effects; ++k)
+      coordinates.push_back(static_cast<int>(packed_index(patient, k, effects, width)));
+  }
+  for (int d = 0; d < SharedIndex{effects}.used(view.cohort.error); ++d)
+    coordinates.push_back(at.shared() + d);
+  for (int r = 0; view.design.columns > 0 && r < regressions(effects); ++r) {
+    coordinates.insert(coordinates.end(), {at.log_tau(r), at.log_c2(r)});
+    for (int j = 0; j < view.design.columns; ++j)
+      coordinates.insert(coordinates.end(), {at.z(r) + j, at.log_lambda(r) + j});
+  }
+  return coordinates;
+}
+
+/// From a fit in double precision to the same fit on another back end.
+void copy_tuning(const BlockedView& from, int from_width, BlockedView& to, const Backend& backend,
+                 int effects) {
+  const int fields = TuningFields{effects}.size();
+  to.usual_omega = from.usual_omega;
+  for (int patient = 0; patient < from.cohort.patients; ++patient) {
+    for (int field = 0; field < fields; ++field) {
+      const double value =
+          from.tuning.as<double>()[packed_index(patient, field, fields, from_width)];
+      const std::size_t cell = packed_index(patient, field, fields, backend.width());
+      if (backend.precision == Precision::float64) {
+        to.tuning.as<double>()[cell] = value;
+      } else {
+        to.tuning.as<float>()[cell] = static_cast<float>(value);
+      }
+    }
+  }
+}
+
+/// Chain 0 is the point; chains 1 and 2 step either way from it.
+double central_difference(const CurvePositions& points, Target target,
+                          const std::vector<int>& coordinates, int moved) {
+  constexpr double step = 1e-6;
+  for (const int i : coordinates) {
+    points.move(1, i, points.position(0, i) + (i == moved ? step : 0));
+    points.move(2, i, points.position(0, i) - (i == moved ? step : 0));
+  }
+  run_tasks(target, points.evaluate());
+  return (points.log_density(1) - points.log_density(2)) / (2 * step);
+}
+
+// The differences are always taken in double precision, since in single they are mostly rounding.
 TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
   const Backend backend = GetParam();
+  const Backend wide{backend.target, Precision::float64};
   for (const CurveCase& kind : every_curve_case()) {
     const testing::PriorDraw draw(kind, {1, 31, 32, 33, 4, 2}, 1);
-    BlockedChains chains(backend, testing::short_run(3, 200), {1, 2}, draw.fit, {});
-    testing::warm_up(chains, backend.target);
-    const CurvePositions points(backend, kind.curve, chains.view());
-    run_tasks(backend.target, points.take_from_chains());
+    const auto effects = static_cast<int>(effect_names(kind.curve).size());
+    BlockedChains tuned(wide, testing::short_run(3, 200), {1, 2}, draw.fit, {});
+    testing::warm_up(tuned, wide.target);
+    const CurvePositions exact(wide, kind.curve, tuned.view());
+    run_tasks(wide.target, exact.take_from_chains());
+    const auto exact_at = model_coordinates(tuned.view(), effects, wide.width());
 
-    const std::vector<double> scales = points.scales();
-    const auto size = static_cast<int>(scales.size());
-    for (int moved = 0; moved < size; ++moved) {
-      if (scales[moved] == 0) continue;
-      const double step = scales[moved] * by_precision(2e-2, 1e-5);
-      for (int i = 0; i < size; ++i) {
-        points.move(1, i, points.position(0, i) + (i == moved ? step : 0));
-        points.move(2, i, points.position(0, i) - (i == moved ? step : 0));
-      }
-      run_tasks(backend.target, points.evaluate());
-      const double slope = (points.log_density(1) - points.log_density(2)) /
-                           (points.position(1, moved) - points.position(2, moved));
-      ASSERT_NEAR(points.gradient(0, moved), slope,
-                  by_precision(1e-2, 1e-6) * (1 / scales[moved] + std::abs(slope)))
-          << curve_name(kind.curve) << ' ' << error_name(kind.error) << ", coordinate " << moved;
+    const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
+    copy_tuning(tuned.view(), wide.width(), chains.view(), backend, effects);
+    const CurvePositions tested(backend, kind.curve, chains.view());
+    const auto tested_at = model_coordinates(chains.view(), effects, backend.width());
+    for (std::size_t i = 0; i < exact_at.size(); ++i)
+      tested.move(0, tested_at[i], exact.position(0, exact_at[i]));
+    run_tasks(backend.target, tested.evaluate());
+
+    const std::vector<double> scales = exact.scales();
+    for (std::size_t i = 0; i < exact_at.size(); ++i) {
+      const double slope = central_difference(exact, wide.target, exact_at, exact_at[i]);
+      ASSERT_NEAR(tested.gradient(0, tested_at[i]), slope,
+                  by_precision(1e-2, 1e-6) * (1 / scales[exact_at[i]] + std::abs(slope)))
+          << curve_name(kind.curve) << ' ' << error_name(kind.error) << ", coordinate " << i;
     }
   }
 }

@@ -56,6 +56,9 @@ def test_the_summary_is_what_arviz_computes_from_the_draws(fitted):
     _, draws, summary = fitted
     posterior = draws.posterior.astype(float)
     theirs = az.summary(posterior, round_to="none")
+    # With an odd number of draws, az.summary folds about another median than az.rhat does.
+    r_hats = az.rhat(posterior)
+    theirs["r_hat"] = np.concatenate([np.ravel(r_hats[name]) for name in posterior.data_vars])
     ours = summary.set_index("variable")
     assert list(ours.index) == list(theirs.index)
     for column in ["mean", "sd", "mcse_mean", "ess_bulk", "ess_tail", "r_hat"]:
