@@ -21,6 +21,7 @@ constexpr int most_lessons = 384;
 constexpr int fewest_lessons = 12;
 constexpr int fewest_lessons_for_fields = 60;
 constexpr int usual_blocked_warmup = 300;
+constexpr int sparse_blocked_warmup = 500;
 
 /// With fewer patients' worth of data than this, an omega's posterior may reach down to 0.
 constexpr double few_informed = 25;
@@ -58,7 +59,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
       curve_(fit.model.curve),
       effects_(static_cast<int>(effect_names(curve_).size())),
       cohort_(backend, fit),
-      warmup_(settings.warmup.value_or(usual_blocked_warmup)),
+      warmup_(settings.warmup.value_or(sparse() ? sparse_blocked_warmup : usual_blocked_warmup)),
       chain_states_(backend.buffer<BlockedChain>(settings.chains)),
       information_(backend.buffer<Information>((fit.members.size() - 1) / slice_patients + 1)),
       view_(backend.buffer<BlockedView>()),
@@ -310,11 +311,14 @@ void BlockedChains::pool_steps() {
   log_step = std::max(log_step, -3.0);
   for (BlockedChain& chain : chain_states_) chain.log_step = log_step;
   view_->plan.carry_steps =
-      std::clamp(static_cast<int>(std::ceil(1.5 * std::exp(-log_step))), 2, 6);
+      std::clamp(static_cast<int>(std::ceil(1.5 * std::exp(-log_step))), sparse() ? 3 : 2, 6);
 }
 
-/// The sweeps of a sparse cohort are cheaper beside a draw's diagnostics, and more alike.
-int BlockedChains::thin() const { return cohort_.visits() < 10 * cohort_.members().size() ? 4 : 2; }
+/// With under ten values a patient the population mixes more slowly, and a sweep is cheap beside a
+/// draw's diagnostics. So warm-up, carries and thinning are all longer.
+bool BlockedChains::sparse() const { return cohort_.visits() < 10 * cohort_.members().size(); }
+
+int BlockedChains::thin() const { return sparse() ? 4 : 2; }
 
 /// Single precision knows a curve to about a millionth, which must be little beside the noise.
 bool BlockedChains::precise_enough() const {

@@ -40,6 +40,7 @@ class BlockedChains : public Chains {
     Stranded stranded = Stranded::keep;
   };
 
+  bool sparse() const;
   void number_slots(const CurveFit& fit);
   void start_chain(int chain);
   void start_tuning();
