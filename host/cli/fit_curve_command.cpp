@@ -50,10 +50,9 @@ ExitStatus fit_curve(const Invocation& invocation) {
   }();
 
   write_model_file(result.file("model.nc"), fit.model, cohort, encoding, sampled, settings);
-  report.add_to(result, fit, sampled);
+  draws->close_during(cohort, [&] { report.add_to(result, fit, sampled); });
   result.add_findings(covariates.notes());
   result.add_findings(encoding.notes());
-  draws->close(cohort);
   return result.finish();
 }
 

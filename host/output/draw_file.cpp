@@ -5,6 +5,7 @@
 #include <set>
 
 #include "host/core/built_in.hpp"
+#include "host/core/parallel.hpp"
 
 namespace nadir {
 namespace {
@@ -102,7 +103,11 @@ void DrawFile::start(const DrawLayout& layout, std::size_t chains) {
 void DrawFile::append(const DrawWindow& window) {
   const std::size_t capacity = chunks_in_budget * chunk_draws_;
   for (std::size_t first = 0; first < window.draws;) {
-    if (held_.draws() == capacity) write_held();
+    if (held_.draws() == capacity) {
+      write_held();
+      written_ += held_.draws();
+      held_.clear();
+    }
     const std::size_t count = std::min(window.draws - first, capacity - held_.draws());
     held_.append_part(window, first, count);
     first += count;
@@ -139,8 +144,6 @@ void DrawFile::write_held() {
           draw_axes<std::size_t>(variable, 0, written_ + first, places_[column].element), chunk);
     }
   }
-  written_ += held_.draws();
-  held_.clear();
 }
 
 void DrawFile::read_written(std::size_t column, std::span<float> out) const {
@@ -190,6 +193,15 @@ void DrawFile::close(const Cohort& observed) {
   write_remaining();
   write_observed_data(*file_, observed);
   file_->close();
+}
+
+void DrawFile::close_during(const Cohort& observed, const std::function<void()>& last_reads) {
+  if (written_ > 0) {
+    last_reads();
+    close(observed);
+    return;
+  }
+  parallel_for(2, [&](std::size_t job) { job == 0 ? last_reads() : close(observed); });
 }
 
 void DrawFile::close() {

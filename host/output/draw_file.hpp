@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -37,6 +38,8 @@ class DrawFile : public DrawStore {
   void close(const Cohort& observed);
   /// The same without observed data.
   void close();
+  /// Closes it while `last_reads` runs on another thread, if those need nothing from the file.
+  void close_during(const Cohort& observed, const std::function<void()>& last_reads);
 
  private:
   /// Where a column lies in the file.
