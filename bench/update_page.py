@@ -19,7 +19,6 @@ FIT = "fit biexponential measurements.csv"
 STUDY = "evaluate measurements.csv --patients patients.csv --covariates all --unit g/dL"
 JOBS = {
     "One fit": f"{FIT} --threads 1",
-    "The same on two threads": f"{FIT} --threads 2",
     "With 273 covariates": f"{FIT} --patients patients_wide.csv --covariates all --threads 1",
     "The paper's study, 228 fits": f"{STUDY} --replicates 6",
     "1,000 calibration fits of 50 patients": "calibrate biexponential --simulations 1000",
