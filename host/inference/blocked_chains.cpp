@@ -320,7 +320,6 @@ bool BlockedChains::sparse() const { return cohort_.visits() < 10 * cohort_.memb
 
 int BlockedChains::thin() const { return sparse() ? 4 : 2; }
 
-/// Single precision knows a curve to about a millionth, which must be little beside the noise.
 bool BlockedChains::precise_enough() const {
   if (backend_.precision == Precision::float64) return true;
   const SharedIndex index{effects_};
@@ -330,18 +329,21 @@ bool BlockedChains::precise_enough() const {
     if (error != ErrorModel::lognormal) relative /= cohort_.largest_value();
     if (error == ErrorModel::combined)
       relative += std::exp(chain.shared.at(index.log_proportional()));
-    return relative > 1e-4;
+    return relative > finest_single_noise;
   });
 }
 
-Tasks BlockedChains::sample(const DrawWindow& window, int thin) {
-  BlockedView& view = view_[0];
+void draw_into(BlockedView& view, const DrawWindow& window, int thin) {
   view.phase = Phase::sample;
   view.lead_in = 0;
   view.draws = static_cast<int>(window.draws);
   view.thin = thin;
   view.output = window.values;
   view.output_columns = static_cast<int>(window.columns);
+}
+
+Tasks BlockedChains::sample(const DrawWindow& window, int thin) {
+  draw_into(view_[0], window, thin);
   return sweep();
 }
 

@@ -15,6 +15,12 @@ std::vector<Variable> blocked_statistics();
 /// About the memory that BlockedChains takes.
 std::size_t blocked_bytes(const SamplerSettings& settings, const CurveFit& fit);
 
+/// Single precision knows a curve to about a millionth, which must be little beside the noise.
+inline constexpr double finest_single_noise = 1e-4;
+
+/// Makes the view's next window fill `window`.
+void draw_into(BlockedView& view, const DrawWindow& window, int thin);
+
 class BlockedChains : public Chains {
  public:
   /// `columns` lacks only its slots.

@@ -30,7 +30,10 @@ std::vector<float> threaded_curve_draws(Sampler sampler, int members) {
   testing::PriorDraw draw({.error = ErrorModel::combined, .covariates = 5}, {1, 2, 3, 4, 5, 6, 7},
                           1);
   draw.fit.log_likelihood = Pointwise::record;
-  SamplerSettings settings = testing::short_run(2, sampler == Sampler::blocked ? 80 : 2);
+  // Team size changes the order of sums, and each sweep magnifies that rounding. So the lessons
+  // that fields need come from many chains and few sweeps.
+  constexpr int count = 8;
+  SamplerSettings settings = testing::short_run(count, sampler == Sampler::blocked ? 24 : 2);
   settings.sampler = sampler;
   settings.max_depth = 3;
   const auto posterior = curve_posterior(draw.fit);
@@ -47,8 +50,8 @@ std::vector<float> threaded_curve_draws(Sampler sampler, int members) {
   while (run(chains->warm_up())) {
   }
   const std::size_t columns = posterior->layout(settings).columns();
-  std::vector<float> values(columns * 2 * 3);
-  run(chains->sample({values.data(), 2, 3, columns}, 1));
+  std::vector<float> values(columns * count * 3);
+  run(chains->sample({values.data(), count, 3, columns}, 1));
   return values;
 }
 
@@ -57,7 +60,7 @@ TEST(ThreadedCurves, RaceNowhereAndDrawWhatOneThreadDraws) {
     const auto alone = threaded_curve_draws(sampler, 1);
     const auto together = threaded_curve_draws(sampler, 3);
     for (std::size_t i = 0; i < alone.size(); ++i)
-      ASSERT_NEAR(together[i], alone[i], 1e-3 * std::abs(alone[i])) << i;
+      ASSERT_NEAR(together[i], alone[i], 1e-5 * std::abs(alone[i])) << i;
   }
 }
 

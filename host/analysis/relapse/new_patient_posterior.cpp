@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "host/core/random.hpp"
+#include "host/inference/blocked_chains.hpp"
 #include "host/inference/packed_cohort.hpp"
 #include "kernels/forecast/new_patient_view.hpp"
 
@@ -113,17 +114,12 @@ class NewPatientChains : public Chains {
     stage_ = first_stage_of_retune;
   }
 
-  /// Single precision knows a curve to about a millionth, which must be little beside the noise.
-  bool precise_enough() const override { return relative_noise(cohort_.largest_value()) > 1e-4; }
+  bool precise_enough() const override {
+    return relative_noise(cohort_.largest_value()) > finest_single_noise;
+  }
 
   Tasks sample(const DrawWindow& draws, int thin) override {
-    BlockedView& fit = view_->fit;
-    fit.phase = Phase::sample;
-    fit.lead_in = 0;
-    fit.draws = static_cast<int>(draws.draws);
-    fit.thin = thin;
-    fit.output = draws.values;
-    fit.output_columns = static_cast<int>(draws.columns);
+    draw_into(view_->fit, draws, thin);
     return window();
   }
 
