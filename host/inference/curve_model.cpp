@@ -144,6 +144,15 @@ CurveKind curve_named(std::string_view name) {
   throw InputError(fmt::format("'{}' is not a curve that this version knows.", name));
 }
 
+CurveKind read_curve(const Settings& settings, std::string_view key) {
+  std::string names;
+  for (const CurveKind curve : curve_kinds) {
+    if (curve_name(curve) == settings.text(key)) return curve;
+    names += (names.empty() ? "" : ", ") + curve_name(curve);
+  }
+  settings.refuse(key, "give one of " + names);
+}
+
 std::string error_name(ErrorModel error) {
   constexpr std::array names{"additive", "combined", "lognormal"};
   return names.at(static_cast<std::size_t>(error));

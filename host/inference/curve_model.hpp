@@ -39,6 +39,8 @@ struct CurveModel {
 
 /// "biexponential" or "stein-fojo".
 CurveKind curve_named(std::string_view name);
+/// The curve that the setting `key` names.
+CurveKind read_curve(const Settings& settings, std::string_view key);
 std::string curve_name(CurveKind curve);
 std::vector<std::string> curve_names();
 std::string error_name(ErrorModel error);

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "host/core/parallel.hpp"
+#include "host/inference/draw_sums.hpp"
 #include "host/inference/ranks.hpp"
 #include "host/inference/split_chains.hpp"
 
@@ -58,16 +59,8 @@ class ColumnSummariser {
     }
   }
 
-  /// Sums about the first draw, so that nothing cancels and a constant has an SD of exactly 0.
   void find_moments(Summary& summary) const {
-    const double origin = values_.front();
-    double sum = 0;
-    double squares = 0;
-#pragma omp simd reduction(+ : sum, squares)
-    for (std::size_t index = 0; index < values_.size(); ++index) {
-      sum += values_[index] - origin;
-      squares += (values_[index] - origin) * (values_[index] - origin);
-    }
+    const auto [origin, sum, squares] = sum_draws(values_);
     if (!std::isfinite(sum)) return;
     const auto count = static_cast<double>(values_.size());
     summary.mean = origin + sum / count;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "host/core/statistics.hpp"
+#include "host/inference/draw_sums.hpp"
 
 namespace nadir {
 namespace {
@@ -35,14 +36,7 @@ std::vector<float> outermost_draws(std::span<const float> draws, std::size_t cou
 
 PosteriorMean mean_and_hdi(std::span<const float> draws, double mass) {
   const auto count = static_cast<double>(draws.size());
-  const double shift = draws.front();
-  double first = 0;
-  double second = 0;
-#pragma omp simd reduction(+ : first, second)
-  for (std::size_t i = 0; i < draws.size(); ++i) {
-    first += draws[i] - shift;
-    second += (draws[i] - shift) * (draws[i] - shift);
-  }
+  const auto [shift, first, second] = sum_draws(draws);
   if (!std::isfinite(first)) return {undefined, undefined, undefined, undefined};
 
   const std::size_t choices = draws.size() - static_cast<std::size_t>(mass * count);

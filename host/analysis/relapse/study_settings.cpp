@@ -80,9 +80,7 @@ StudySettings read_study_settings(const Settings& settings) {
       .replicates = static_cast<std::size_t>(settings.integer("evaluate.replicates", {1, 100'000})),
       .landmarks = read_landmarks(settings),
       .models = read_study_models(settings),
-      .curve = settings.choice<CurveKind>(
-          "evaluate.curve",
-          {{"biexponential", CurveKind::biexponential}, {"stein-fojo", CurveKind::stein_fojo}}),
+      .curve = read_curve(settings, "evaluate.curve"),
       .forecast = read_forecast_settings(settings, rule_unit(settings)),
       .linear_sd = settings.number_or_auto("relapse.linear_sd", positive),
       .max_mcse = settings.number("evaluate.max_mcse", {positive.min, 1}),

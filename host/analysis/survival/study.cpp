@@ -26,9 +26,7 @@ SurvivalSettings read_survival_settings(const Settings& settings) {
   }
   const double landmark =
       settings.number("survival.landmark", positive) * settings.number("relapse.cycle", positive);
-  return {.curve = settings.choice<CurveKind>(
-              "survival.curve",
-              {{"biexponential", CurveKind::biexponential}, {"stein-fojo", CurveKind::stein_fojo}}),
+  return {.curve = read_curve(settings, "survival.curve"),
           .landmark = whole ? std::nullopt : std::optional(landmark),
           .interval = settings.number("survival.interval", {0.01, 0.9999}),
           .variances = settings.choice<Variances>(
