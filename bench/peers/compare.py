@@ -1,11 +1,11 @@
 """Times nadir beside NumPyro, nutpie, CmdStan and PyMC on the same posteriors."""
 
 import argparse
-import itertools
-import os
+import dataclasses
 import shutil
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +13,8 @@ import pandas as pd
 from bench.measure import measure
 from bench.peers.problems import CASES, Case
 from bench.peers.results import Comparison, markdown, save_chart
-from bench.peers.runs import Run, disagreement, read_peer, read_summary
+from bench.peers.runs import RATES, Run, disagreement, rates_of, read_summary
+from bench.peers.schedule import FIRST_SEED, Schedule
 from bench.peers.worker import PEERS
 
 VARIANTS = {
@@ -38,34 +39,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--peers", nargs="*", choices=PEERS, default=list(PEERS), help="to run, if not yet saved")
     add("--variants", nargs="*", choices=VARIANTS, default=variants, help="of nadir")
     add("--options", default="", help="further options for nadir fit")
-    add("--seeds", type=int, default=5, help="runs of each variant; the median is shown")
-    add("--chains", type=int, default=4, help="of a peer")
-    add("--limit", type=int, default=1800, help="CPU seconds after which a peer is stopped")
+    add("--seeds", type=int, default=5, help="runs of nadir and of the leading peers")
+    add("--limit", type=int, default=200, help="CPU seconds a chain, after which a peer is stopped")
     return parser.parse_args()
-
-
-def run_peer(folder: Path, arguments: argparse.Namespace) -> None:
-    print(f"Running {folder.name}", file=sys.stderr)
-    worker = [sys.executable, "-m", "bench.peers.worker", arguments.data, folder.name]
-    cost = measure(["prlimit", f"--cpu={arguments.limit}", *worker, str(arguments.chains), folder])
-    if cost.status != 0:
-        print(cost.output, file=sys.stderr)
-        print(f"{folder.name} stopped after {cost.cpu_seconds:.0f} CPU seconds", file=sys.stderr)
-
-
-def peer_runs(name: str, arguments: argparse.Namespace, notes: list[str]) -> list[Run]:
-    runs, absent = [], []
-    for peer, form in itertools.product(PEERS, CASES[name].forms):
-        folder = Path(os.environ["NADIR_PEERS"]) / "results" / f"{name}-{peer}-{form}"
-        if peer in arguments.peers and not (folder / "cost.json").exists():
-            run_peer(folder, arguments)
-        if (folder / "cost.json").exists():
-            runs.append(read_peer(folder))
-        else:
-            absent.append(f"{peer} {form}")
-    if absent:
-        notes.append(f"No result from: {', '.join(absent)}.")
-    return runs
 
 
 def run_nadir(case: Case, variant: str, seed: int, arguments: argparse.Namespace) -> Run | str:
@@ -81,38 +57,76 @@ def run_nadir(case: Case, variant: str, seed: int, arguments: argparse.Namespace
             return f"exit status {cost.status}: {' '.join(cost.output.splitlines()[-1:])}"
         summary = read_summary(out / "summary.csv")
     return Run(
-        "nadir", variant, summary, cost.cpu_seconds, 0, cost.wall_seconds, cost.peak_megabytes
+        program="nadir",
+        variant=variant,
+        summary=summary,
+        rates=rates_of(summary, cost.cpu_seconds),
+        cpu_seconds=cost.cpu_seconds,
+        compile_seconds=0,
+        seconds_to_converge=cost.wall_seconds,
+        peak_megabytes=cost.peak_megabytes,
     )
+
+
+def median_run(runs: list[Run], attempts: int) -> Run | None:
+    """Attempts that failed rank as the slowest, so that losing them cannot raise the median."""
+    ranked = sorted(runs, key=lambda run: -run.rate("bulk", "all"))
+    if attempts // 2 >= len(ranked):
+        return None
+    rates = {
+        key: sorted((run.rates[key] for run in runs), reverse=True)[attempts // 2] for key in RATES
+    }
+    return dataclasses.replace(ranked[attempts // 2], rates=rates, seeds=attempts)
 
 
 def compare(name: str, arguments: argparse.Namespace) -> Comparison:
     case, comparison = CASES[name], Comparison(name)
-    peers = peer_runs(name, arguments, comparison.notes)
+    schedule = Schedule(arguments.data, name, arguments.peers, arguments.limit)
+    survey = schedule.survey()
     file = (arguments.reference or arguments.data / ".." / "reference") / str(case.reference)
     references: list[pd.DataFrame] = [read_summary(file)] if file.exists() else []
     # With no stored posterior, each run is held against the best-mixed other peer.
-    references += sorted((run.summary for run in peers), key=lambda s: -s["ess_bulk"].min())
+    summaries = (run.summary for run in survey.values() if isinstance(run, Run))
+    references += sorted(summaries, key=lambda summary: -summary["ess_bulk"].min())
 
-    def believed(run: Run, label: str) -> bool:
-        reference = next((other for other in references if other is not run.summary), None)
-        reason = "no other run" if reference is None else disagreement(run.summary, reference)
-        if reason:
-            comparison.notes.append(f"Posterior not confirmed: {label}: {reason}.")
-        return not reason
-
-    comparison.peers = [run for run in peers if believed(run, f"{run.program} ({run.variant})")]
-    for variant in arguments.variants:
-        runs, seeds = [], 1 if variant in SLOW_VARIANTS else arguments.seeds
-        for seed in range(101, 101 + seeds):
-            run, label = run_nadir(case, variant, seed, arguments), f"nadir {variant}, seed {seed}"
+    def confirmed(label: str, results: Sequence[Run | str]) -> Run | None:
+        """The median of the runs whose posterior agrees. The others go into the notes."""
+        runs = []
+        for run in results:
             if isinstance(run, str):
-                comparison.notes.append(f"Failed: {label}: {run}")
-            elif believed(run, label):
+                comparison.notes[run].append(label)
+                continue
+            reference = next((other for other in references if other is not run.summary), None)
+            reason = "no other run" if reference is None else disagreement(run.summary, reference)
+            if reason:
+                comparison.notes["posterior not confirmed"].append(f"{label} ({reason})")
+            else:
                 runs.append(run)
-        # Seeds that failed rank as the slowest, so that losing them cannot raise the median.
-        runs.sort(key=lambda run: -run.rate("bulk", "all"))
-        comparison.nadir += runs[seeds // 2 :][:1]
+        return median_run(runs, len(results))
+
+    peers = {peer: run for peer, result in survey.items() if (run := confirmed(peer, [result]))}
+    # The best of many single runs is partly lucky, so whichever leads is run again on new seeds.
+    repeated: set[str] = set()
+    while leaders := leading(peers) - repeated:
+        repeated.add(peer := min(leaders))
+        results = schedule.final(peer, arguments.seeds)
+        peers[peer] = confirmed(f"{peer} repeated", results) or peers[peer]
+    comparison.peers = list(peers.values())
+
+    for variant in arguments.variants:
+        seeds = range(FIRST_SEED, FIRST_SEED + (1 if variant in SLOW_VARIANTS else arguments.seeds))
+        results = [run_nadir(case, variant, seed, arguments) for seed in seeds]
+        if run := confirmed(f"nadir {variant}", results):
+            comparison.nadir.append(run)
     return comparison
+
+
+def leading(peers: dict[str, Run]) -> set[str]:
+    rankings = (
+        sorted(peers, key=lambda peer: peers[peer].rate("bulk", scope))
+        for scope in ("shared", "all")
+    )
+    return {ranking[-1] for ranking in rankings if ranking}
 
 
 def main() -> None:

@@ -36,6 +36,8 @@ def compile_once(name: str) -> tuple[Path, float]:
 def sample(problem: Problem, starts: list[Arrays], seed: int) -> Sampled:
     model = "biexponential" if isinstance(problem, Biexponential) else "ou"
     program, compile_seconds = compile_once(model)
+    # Otherwise the heap shrinks and grows again at every gradient, which costs system calls.
+    os.environ["GLIBC_TUNABLES"] = f"glibc.malloc.trim_threshold={2**28}"
     one_based = {key: problem.data[key] + 1 for key in ("patient", "group") if key in problem.data}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

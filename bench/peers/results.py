@@ -1,5 +1,6 @@
 """The comparison as Markdown tables and an SVG chart."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,19 +8,17 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from bench.measure import figure, markdown_table
-from bench.peers.runs import Run
-
-RATES = [("bulk", "shared"), ("bulk", "all"), ("tail", "shared"), ("tail", "all")]
+from bench.peers.runs import RATES, Run
 
 
 @dataclass
 class Comparison:
-    """Only runs whose posterior agrees are in `peers` and `nadir`; `notes` has the rest."""
+    """Only runs whose posterior agrees are in `peers` and `nadir`; `notes` has the rest by cause."""
 
     case: str
     peers: list[Run] = field(default_factory=list)
     nadir: list[Run] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    notes: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     def best_of_each_peer(self) -> list[Run]:
         ranked = sorted(self.peers, key=lambda run: run.rate("bulk", "all"))
@@ -37,6 +36,7 @@ def row(run: Run) -> list[str]:
     return [
         run.program,
         run.variant,
+        str(run.seeds),
         *(figure(run.rate(*rate)) for rate in RATES),
         figure(run.cpu_seconds),
         f"{run.compile_seconds:.0f}",
@@ -66,6 +66,7 @@ def markdown(comparisons: list[Comparison]) -> str:
     header = [
         "Program",
         "Variant",
+        "Seeds",
         *(f"{kind.capitalize()} ESS/s, {scope}" for kind, scope in RATES),
         "CPU s",
         "Compile s",
@@ -78,7 +79,8 @@ def markdown(comparisons: list[Comparison]) -> str:
         peers = sorted(comparison.peers, key=lambda run: -run.rate("bulk", "all"))
         parts.append(f"### {comparison.case}\n")
         parts.append(markdown_table(header, map(row, comparison.nadir + peers)))
-        parts.append("".join(f"- {note}\n" for note in comparison.notes))
+        notes = comparison.notes.items()
+        parts.append("".join(f"- {', '.join(runs)}: {cause}.\n" for cause, runs in notes))
     return "\n".join(parts)
 
 

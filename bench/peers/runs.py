@@ -11,6 +11,7 @@ import pandas as pd
 UNSHARED = r"(?:rho_s|rho_r|pi_r|m0|mu|beta_\w+)\["
 # The smallest bulk and tail ESS that `nadir fit` accepts.
 SHARED_ESS, UNSHARED_ESS = 400, 100
+RATES = [("bulk", "shared"), ("bulk", "all"), ("tail", "shared"), ("tail", "all")]
 
 
 def read_summary(file: Path) -> pd.DataFrame:
@@ -19,24 +20,33 @@ def read_summary(file: Path) -> pd.DataFrame:
     return summary
 
 
+def rates_of(summary: pd.DataFrame, seconds: float) -> dict[tuple[str, str], float]:
+    rows = {"shared": summary[summary["shared"]], "all": summary}
+    return {
+        (kind, scope): float(rows[scope][f"ess_{kind}"].min(skipna=False)) / seconds
+        for kind, scope in RATES
+    }
+
+
 @dataclass(frozen=True)
 class Run:
     program: str
     variant: str
     summary: pd.DataFrame
+    rates: dict[tuple[str, str], float]
     cpu_seconds: float
     compile_seconds: float
     seconds_to_converge: float
     peak_megabytes: float
+    seeds: int = 1  # of which this run is the median
 
     def rate(self, kind: str, scope: str) -> float:
         """Smallest `bulk` or `tail` ESS per CPU second, among `shared` variables or `all`."""
-        rows = self.summary[self.summary["shared"]] if scope == "shared" else self.summary
-        return float(rows[f"ess_{kind}"].min(skipna=False)) / self.cpu_seconds
+        return self.rates[kind, scope]
 
 
 def read_peer(folder: Path) -> Run:
-    _, peer, form = folder.name.split("-")
+    peer, form = folder.name.split("-")[1:3]
     cost = json.loads((folder / "cost.json").read_text())
     summary = read_summary(folder / "summary.csv")
     ess = summary[["ess_bulk", "ess_tail"]].min(axis=1)
@@ -47,6 +57,7 @@ def read_peer(folder: Path) -> Run:
         program=f"{peer} {cost['version']}",
         variant=f"{form}, {cost['chains']} chains, {cost['divergences']} divergences",
         summary=summary,
+        rates=rates_of(summary, cost["cpu_seconds"]),
         cpu_seconds=cost["cpu_seconds"],
         compile_seconds=cost["compile_seconds"],
         seconds_to_converge=cost["cpu_seconds"] * (warmup + (1 - warmup) * length),

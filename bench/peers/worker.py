@@ -19,7 +19,6 @@ PEERS = {
     "cmdstan": ("in_stan", "sample"),
     "pymc": ("in_pymc", "sample_pymc"),
 }
-SEED = 1
 
 
 def summarise(variables: Arrays) -> pd.DataFrame:
@@ -42,6 +41,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("run", help="CASE-PEER-FORM")
     parser.add_argument("chains", type=int)
+    parser.add_argument("seed", type=int)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     case, peer, form = arguments.run.split("-")
@@ -49,11 +49,11 @@ def main() -> None:
     # On one core, thread pools size themselves to one thread and burn no time spinning.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     problem = CASES[case].load(arguments.data, form)
-    random = np.random.default_rng(SEED)
+    random = np.random.default_rng(arguments.seed)
     starts = [problem.start(random) for _ in range(arguments.chains)]
     module, function = PEERS[peer]
     sample = getattr(importlib.import_module(f"bench.peers.{module}"), function)
-    record = dataclasses.asdict(sample(problem, starts, SEED))
+    record = dataclasses.asdict(sample(problem, starts, arguments.seed))
 
     arguments.out.mkdir(parents=True, exist_ok=True)
     summarise(problem.variables(record.pop("draws"))).to_csv(arguments.out / "summary.csv")
