@@ -7,6 +7,7 @@ if(CMAKE_CUDA_COMPILER)
   set(cuda_found ON)
 endif()
 option(NADIR_CUDA "Build the CUDA back end" ${cuda_found})
+option(NADIR_MOCK_GPU "Without CUDA, put the tests' mock GPU in its place" OFF)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(instruction_sets baseline avx2 avx512)
@@ -24,6 +25,13 @@ set(NADIR_KERNEL_FLAGS -O3 -ffp-contract=fast -fno-trapping-math -Wno-maybe-unin
     $<$<CXX_COMPILER_ID:GNU>:--param=max-completely-peel-times=24>)
 
 list(TRANSFORM NADIR_INSTRUCTION_SETS PREPEND Target:: OUTPUT_VARIABLE targets)
+
+# The object library `name`: the entries in `folder`, for the mock GPU of tests/gpu.
+function(nadir_mock_kernels name folder)
+  nadir_folder(${name} ${folder})
+  target_include_directories(${name} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu)
+  target_compile_options(${name} PRIVATE -O1 -Wno-maybe-uninitialized -Wno-uninitialized)
+endfunction()
 
 # Adds the entries in `folder` to `owner`, as the object libraries <name>_<target>.
 function(nadir_kernels owner name folder)
@@ -46,6 +54,9 @@ function(nadir_kernels owner name folder)
     target_compile_options(${name}_cuda PRIVATE --expt-relaxed-constexpr)
     target_link_libraries(${name}_cuda PRIVATE CCCL::CCCL)
     target_sources(${owner} PRIVATE $<TARGET_OBJECTS:${name}_cuda>)
+  elseif(NADIR_MOCK_GPU)
+    nadir_mock_kernels(${name}_mock ${folder})
+    target_sources(${owner} PRIVATE $<TARGET_OBJECTS:${name}_mock>)
   endif()
 endfunction()
 
@@ -65,6 +76,9 @@ nadir_kernels(nadir_library kernels kernels/entries)
 if(NADIR_CUDA)
   target_sources(kernels_cuda PRIVATE kernels/cuda/device.cu)
   target_link_libraries(nadir_library PUBLIC ${NADIR_CUDART})
+  list(APPEND targets Target::cuda)
+elseif(NADIR_MOCK_GPU)
+  target_sources(nadir_library PRIVATE tests/gpu/mock_device.cpp)
   list(APPEND targets Target::cuda)
 else()
   target_sources(nadir_library PRIVATE kernels/cuda/no_device.cpp)

@@ -18,3 +18,11 @@ foreach(folder IN LISTS folders)
   # A folder may add to its own target, as the thread-sanitized one does.
   include(${CMAKE_CURRENT_SOURCE_DIR}/${folder}/target.cmake OPTIONAL)
 endforeach()
+
+# The program with the mock GPU. Its objects come first, so the linker leaves out the library's CUDA.
+if(NADIR_CUDA)
+  nadir_mock_kernels(kernels_mock ${PROJECT_SOURCE_DIR}/kernels/entries)
+  add_executable(nadir_mock_gpu gpu/mock_device.cpp $<TARGET_OBJECTS:kernels_mock> $<TARGET_OBJECTS:host_cli>)
+  target_link_libraries(nadir_mock_gpu PRIVATE nadir_library)
+  set_target_properties(nadir_mock_gpu PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()

@@ -49,8 +49,8 @@ class Launch {
         cohort_(backend, fit),
         results_(backend.buffer<double>(target_ == Target::cuda ? 8192 : 1)),
         view_(backend.buffer<TimedView>()),
-        tasks_(backend.tasks<Kernel>(view_.data(), static_cast<int>(results_.size()))) {
-    view_[0] = {cohort_.view(), {-3.5, -6, -2.5, 0.1}, repeats, results_.data()};
+        tasks_(backend.tasks<Kernel>(view_.input(), static_cast<int>(results_.size()))) {
+    view_[0] = {cohort_.view(), {-3.5, -6, -2.5, 0.1}, repeats, results_.output()};
     run();
   }
 
@@ -82,14 +82,14 @@ void time_gradients(benchmark::State& state, const Backend& backend, const Workl
                                        benchmark::Counter::kIsIterationInvariantRate};
 }
 
-/// An exact visit with additive error takes two exp2 and 11 multiplications or multiply-adds. On a
+/// An exact visit with additive error takes two exp2 and 9 multiplications or multiply-adds. On a
 /// CPU each exp2 is a polynomial of degree 5, or 11 in double precision.
 void time_limit(benchmark::State& state, const Backend& backend, const Workload& workload) {
   std::vector<Patient> patients;
   const Launch<TimedPeak> launch(backend, simulated_fit(workload, patients), 2000);
   while (state.KeepRunning()) launch.run();
   const int degree = backend.precision == Precision::float32 ? 5 : 11;
-  const int operations = backend.target == Target::cuda ? 2 : 11 + 2 * degree;
+  const int operations = backend.target == Target::cuda ? 2 : 9 + 2 * degree;
   state.counters["visit_gradients"] = {
       launch.passes() * workload.patients * peak_chains / operations,
       benchmark::Counter::kIsIterationInvariantRate};

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
-#include <new>
 
 #include "host/core/parallel.hpp"
 #include "kernels/cuda/device.hpp"
@@ -23,7 +21,11 @@ bool cpu_supports(Target target) {
 
 /// One launch for each kernel and precision, with a block for each of its tasks.
 void launch_on_gpu(Tasks tasks) {
-  const auto calls = Buffer<Call>(Target::cuda, tasks.size());
+  // A fit's tasks are neighbours, and a second sending would do nothing.
+  Workspace* sent = nullptr;
+  for (const Task& task : tasks) {
+    if (task.workspace != sent) (sent = task.workspace)->send();
+  }
   std::vector<std::span<const Task>> launches;
   for (auto first = tasks.begin(); first != tasks.end();) {
     const auto last = std::partition(first, tasks.end(), [lead = *first](const Task& task) {
@@ -32,10 +34,13 @@ void launch_on_gpu(Tasks tasks) {
     launches.emplace_back(first, last);
     first = last;
   }
+  const Backend own{Target::cuda};
+  const auto calls = own.buffer<Call>(tasks.size());
   std::transform(tasks.begin(), tasks.end(), calls.begin(),
                  [](const Task& task) { return task.call; });
+  own.workspace->send();
   for (const auto launch : launches) {
-    const Call* first = calls.data() + (launch.data() - tasks.data());
+    const Call* first = calls.input() + (launch.data() - tasks.data());
     launch.front().entry(launch.front().precision, {first, launch.size()});
   }
   cuda::finish();
@@ -43,19 +48,15 @@ void launch_on_gpu(Tasks tasks) {
 
 }  // namespace
 
-std::shared_ptr<void> allocate_for(Target target, std::size_t bytes, Contents contents) {
-  // Whole cache lines, so that the threads of different buffers never share one.
-  constexpr std::size_t line = 64;
-  bytes = (bytes / line + 1) * line;
-  std::shared_ptr<void> memory;
-  if (target == Target::cuda) {
-    memory = {cuda::allocate(bytes), [bytes](void* held) { cuda::release(held, bytes); }};
-  } else {
-    memory = {::operator new(bytes, std::align_val_t(line)),
-              [](void* held) { ::operator delete(held, std::align_val_t(line)); }};
-  }
-  if (contents == Contents::zeros) std::memset(memory.get(), 0, bytes);
-  return memory;
+std::shared_ptr<Memory> Backend::allocate(std::size_t bytes, Contents contents) const {
+  return workspace ? workspace->allocate(bytes, contents)
+                   : std::make_shared<Memory>(target, bytes, contents);
+}
+
+void Backend::publish() const {
+  if (!workspace) return;
+  workspace->send();
+  cuda::finish();
 }
 
 std::vector<Target> usable_cpu_targets() {

@@ -1,4 +1,4 @@
-// Where kernels run, and the memory that they can read.
+// Where kernels run, and the arrays that they are given.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <vector>
 
-#include "kernels/call.hpp"
+#include "host/inference/memory.hpp"
 
 namespace nadir {
 
@@ -17,58 +17,77 @@ struct Task {
   void (*entry)(Precision, std::span<const Call>) = nullptr;
   Precision precision = Precision::float32;
   Call call;
+  Workspace* workspace = nullptr;
 };
 using Tasks = std::vector<Task>;
 
-/// Memory that only kernels use is best left unset: the host's touch would pull it off the GPU.
-enum class Contents { zeros, unset };
-
-/// Aligned memory that both the host and the target's kernels can address.
-std::shared_ptr<void> allocate_for(Target target, std::size_t bytes,
-                                   Contents contents = Contents::zeros);
-
-/// A fixed array in such memory. Copies share it.
+/// A fixed array in a Memory. Copies share it. Kernels must be given `input()` or `output()`; the
+/// other members give the host's side, and what they return holds only until the next launch.
 template <class Element>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<Element>);
 
  public:
   Buffer() = default;
-  Buffer(Target target, std::size_t size)
-      : memory_(allocate_for(target, size * sizeof(Element))), size_(size) {}
+  Buffer(std::shared_ptr<Memory> memory, std::size_t size)
+      : memory_(std::move(memory)), size_(size) {}
 
-  Element* data() const { return static_cast<Element*>(memory_.get()); }
+  const Element* input() const {
+    return memory_ ? static_cast<const Element*>(memory_->input()) : nullptr;
+  }
+  Element* output() const { return static_cast<Element*>(memory_->output()); }
+
   std::size_t size() const { return size_; }
-  Element* begin() const { return data(); }
-  Element* end() const { return data() + size_; }
-  Element& operator[](std::size_t index) const { return data()[index]; }
-  Element* operator->() const { return data(); }
+  Element* begin() const { return static_cast<Element*>(memory_->edit()); }
+  Element* end() const { return begin() + size_; }
+  Element& operator[](std::size_t index) const { return begin()[index]; }
+  Element* operator->() const { return begin(); }
+  /// The first `count`, only to be read, so that they need not go back to a GPU.
+  Element* read(std::size_t count) const {
+    return static_cast<Element*>(memory_->read(count * sizeof(Element)));
+  }
 
  private:
-  std::shared_ptr<void> memory_;
+  std::shared_ptr<Memory> memory_;
   std::size_t size_ = 0;
 };
 
-/// A target and a precision: all that decides how a fit is packed and which kernels it calls.
+/// A target and a precision: all that decides how a fit is packed and which kernels it calls. Its
+/// tasks may use the buffers made by it and by its copies.
 struct Backend {
   Target target = Target::baseline;
   Precision precision = Precision::float32;
+  std::shared_ptr<Workspace> workspace =
+      target == Target::cuda ? std::make_shared<Workspace>() : nullptr;
 
   int width() const { return pack_width(target, precision); }
   /// `count` rounded up to whole packs.
   int padded(int count) const { return (count + width() - 1) / width() * width(); }
 
+  std::shared_ptr<Memory> allocate(std::size_t bytes, Contents contents = Contents::zeros) const;
+
   template <class Element>
   Buffer<Element> buffer(std::size_t size = 1) const {
-    return {target, size};
+    return {allocate(size * sizeof(Element)), size};
   }
+
+  /// The host's side of an address that kernels were given.
+  template <class Element>
+  Element* on_host(Element* address) const {
+    return workspace ? static_cast<Element*>(workspace->edit(address)) : address;
+  }
+
+  /// Sends the buffers as they are now, for other back ends' tasks to have as input.
+  void publish() const;
 
   /// `count` tasks on one view, with the indices 0..count-1. Kernel may be an incomplete type.
   template <class Kernel>
   Tasks tasks(const void* view, int count) const {
     Tasks tasks;
     const auto entry = entry_among<Kernel, NADIR_BUILT_TARGETS>();
-    for (int index = 0; index < count; ++index) tasks.push_back({entry, precision, {view, index}});
+    for (int index = 0; index < count; ++index) {
+      tasks.push_back({entry, precision, {view, index}, workspace.get()});
+    }
     return tasks;
   }
 
@@ -87,24 +106,27 @@ class RealBuffer {
   RealBuffer() = default;
   RealBuffer(const Backend& backend, std::size_t size, Contents contents = Contents::zeros)
       : wide_(backend.precision == Precision::float64),
-        memory_(allocate_for(backend.target, size * (wide_ ? sizeof(double) : sizeof(float)),
-                             contents)) {}
+        memory_(backend.allocate(size * (wide_ ? sizeof(double) : sizeof(float)), contents)) {}
 
-  Reals view() const { return {memory_.get()}; }
+  /// For kernels.
+  Reals view() const { return {memory_ ? memory_->output() : nullptr}; }
+
   double operator[](std::size_t index) const {
-    return wide_ ? view().as<double>()[index] : view().as<float>()[index];
+    const Reals values{memory_->read(memory_->bytes())};
+    return wide_ ? values.as<double>()[index] : values.as<float>()[index];
   }
   void set(std::size_t index, double value) const {
+    const Reals values{memory_->edit()};
     if (wide_) {
-      view().as<double>()[index] = value;
+      values.as<double>()[index] = value;
     } else {
-      view().as<float>()[index] = static_cast<float>(value);
+      values.as<float>()[index] = static_cast<float>(value);
     }
   }
 
  private:
   bool wide_ = false;
-  std::shared_ptr<void> memory_;
+  std::shared_ptr<Memory> memory_;
 };
 
 /// The targets that were built and that this machine can run, slowest first.
@@ -114,7 +136,8 @@ bool cuda_usable();
 /// "avx2", "cuda", ...
 std::string target_name(Target target);
 
-/// Runs the tasks, in any order, and waits for them.
+/// Runs the tasks, in any order, and waits for them. On a GPU, the calls of several threads
+/// overlap.
 void run_tasks(Target target, const Tasks& tasks);
 
 }  // namespace nadir

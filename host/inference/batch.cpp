@@ -25,13 +25,20 @@ class BatchRun {
       : batch_(batch), settings_(settings), target_(target) {}
 
   /// With fits to spare, each CPU thread takes whole fits: they stay in its cache, and no thread
-  /// waits for another. Otherwise fits advance in step, and each launch holds all their chains.
+  /// waits for another. With few, they advance in step and the threads share their chains. Beside a
+  /// GPU each thread launches its own share of the fits, so its adaptation, diagnostics and output
+  /// overlap the others' kernels.
   void run() {
     first_ = next_run();
     if (!first_) return;
-    const std::size_t room = std::max(memory_budget() / first_->run->bytes(), std::size_t{1});
+    const std::size_t room =
+        std::clamp(memory_budget() / first_->run->bytes(), std::size_t{1}, batch_.count);
     const auto threads = static_cast<std::size_t>(thread_count());
-    if (target_ != Target::cuda && room >= threads && batch_.count >= 4 * threads) {
+    if (target_ == Target::cuda) {
+      const std::size_t workers = std::min(threads, room);
+      parallel_for(workers,
+                   [&](std::size_t worker) { advance_or_stop_all((room + worker) / workers); });
+    } else if (room >= threads && batch_.count >= 4 * threads) {
       parallel_for(threads, [&](std::size_t /*worker*/) { advance_or_stop_all(1); });
     } else {
       advance_or_stop_all(room);
@@ -39,7 +46,7 @@ class BatchRun {
   }
 
  private:
-  /// The GPU's memory is mirrored on the host whenever the host reads it, hence the fixed limit.
+  /// The fits on a GPU keep their draws on the host, hence the fixed limit.
   std::size_t memory_budget() const {
     if (target_ != Target::cuda) return settings_.memory_bytes;
     constexpr std::size_t most = std::size_t{16} << 30U;
@@ -64,7 +71,8 @@ class BatchRun {
 
   /// Keeps up to `room` fits going, until there are no more.
   void advance(std::size_t room) {
-    std::vector<std::optional<NumberedRun>> places(std::min(room, batch_.count));
+    std::vector<std::optional<NumberedRun>> places(room);
+    double reported = 0;
     for (;;) {
       parallel_for(places.size(), [&](std::size_t place) { find_work(places[place]); });
       Tasks tasks;
@@ -74,7 +82,7 @@ class BatchRun {
         tasks.insert(tasks.end(), place->tasks.begin(), place->tasks.end());
         under_way += place->run->progress();
       }
-      report(under_way);
+      report(under_way - std::exchange(reported, under_way));
       if (tasks.empty()) return;
       run_tasks(target_, tasks);
     }
@@ -91,10 +99,11 @@ class BatchRun {
     }
   }
 
-  void report(double under_way) {
+  void report(double gained) {
     if (!batch_.progress) return;
     const std::lock_guard lock(mutex_);
-    batch_.progress((static_cast<double>(finished_) + under_way) /
+    under_way_ += gained;
+    batch_.progress((static_cast<double>(finished_) + under_way_) /
                     static_cast<double>(batch_.count));
   }
 
@@ -105,6 +114,7 @@ class BatchRun {
   std::optional<NumberedRun> first_;  ///< made early, to size the batch by
   std::atomic<std::size_t> next_ = 0;
   std::atomic<std::size_t> finished_ = 0;
+  double under_way_ = 0;  ///< the progress of the unfinished fits of all threads, in fits
 };
 
 }  // namespace

@@ -72,7 +72,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
           .chains = settings.chains,
           .padded_patients = backend.padded(cohort_.view().patients),
           .padded_columns = backend.padded(cohort_.design().columns),
-          .chain_states = chain_states_.data(),
+          .chain_states = chain_states_.output(),
           .target_acceptance = settings.target_acceptance};
   view.plan.short_history = static_cast<int>(cohort_.visits() / (3 * fit.members.size()));
   view.plan.regression_passes =
@@ -107,7 +107,7 @@ void BlockedChains::number_slots(const CurveFit& fit) {
   std::fill(slots_.begin(), slots_.end(), -1);
   std::transform(cohort_.members().begin(), cohort_.members().end(), slots_.begin(),
                  [&](std::size_t member) { return of_member[member]; });
-  view_->columns.slots = slots_.data();
+  view_->columns.slots = slots_.input();
 }
 
 /// Populations start far apart, so that R-hat means something. The noise starts wide, and patients
@@ -266,13 +266,12 @@ Tasks BlockedChains::learn(const Stage& stage) {
     view.usual_omega.at(k) = standard ? 1 : sum / view.chains;
   }
   learning_[0] = {
-      .fit = &view,
+      .fit = view_.input(),
       .syllabus = lessons < fewest_lessons_for_fields ? Syllabus::metric : stage.syllabus,
       .stranded = stage.stranded,
-
-      .information = information_.data()};
+      .information = information_.output()};
   return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<BlockedLearning<Model>>(learning_.data(),
+    return backend_.tasks<BlockedLearning<Model>>(learning_.input(),
                                                   static_cast<int>(information_.size()));
   });
 }
@@ -352,7 +351,7 @@ Tasks BlockedChains::sweep() {
   view.first_sweep = sweeps_done_;
   sweeps_done_ += view.lead_in + view.draws * view.thin;
   return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<BlockedSweeps<Model>>(&view, view.chains);
+    return backend_.tasks<BlockedSweeps<Model>>(view_.input(), view.chains);
   });
 }
 

@@ -34,8 +34,8 @@ class BlockedChains : public Chains {
   bool precise_enough() const override;
   Tasks sample(const DrawWindow& window, int thin) override;
 
-  /// In back-end memory. NUTS starts from its chains, and uses its patients' metrics.
-  BlockedView& view() const { return view_[0]; }
+  /// NUTS starts from its chains, and uses its patients' metrics.
+  const Buffer<BlockedView>& view() const { return view_; }
 
  private:
   /// A window of warm-up, and what is learnt from it.

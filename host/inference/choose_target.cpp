@@ -33,7 +33,7 @@ std::vector<double> trial_gradient(Target target, SamplerSettings settings) {
   run_tasks(target, point.evaluate());
 
   std::vector<double> values{point.log_density(0)};
-  const CurveCoordinates at{max_effects, chains.view().padded_patients, 0};
+  const CurveCoordinates at{max_effects, chains.view()->padded_patients, 0};
   for (int d = 0; d < max_shared; ++d) values.push_back(point.gradient(0, at.shared() + d));
   return values;
 }

@@ -29,11 +29,11 @@ Tasks CurveNutsChains::warm_up() {
 }
 
 void CurveNutsChains::start_nuts() {
-  const BlockedView& view = blocked_.view();
+  const BlockedView& view = blocked_.view()[0];
   NutsTarget target{
       .tasks =
           visit_curve(curve_, []<class Model>(Model) { return &Backend::tasks<CurveNuts<Model>>; }),
-      .density = &view,
+      .density = blocked_.view().input(),
       .scale = starts_->scales(),
       .kind = Starts::typical,
       .scratch = starts_->scratch(),

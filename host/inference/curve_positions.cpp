@@ -12,31 +12,32 @@ struct CurveHandover;
 template <class Model>
 struct CurveGradient;
 
-CurvePositions::CurvePositions(const Backend& backend, CurveKind curve, const BlockedView& fit)
+CurvePositions::CurvePositions(const Backend& backend, CurveKind curve,
+                               const Buffer<BlockedView>& fit)
     : backend_(backend),
       curve_(curve),
-      fit_(fit),
-      at_{visit_curve(curve, [](auto model) { return model.effects; }), fit.padded_patients,
-          fit.padded_columns},
+      fit_(fit[0]),
+      at_{visit_curve(curve, [](auto model) { return model.effects; }), fit_.padded_patients,
+          fit_.padded_columns},
       stride_(backend.padded(at_.size())),
-      positions_(backend, stride_ * fit.chains),
-      gradients_(backend, stride_ * fit.chains),
-      scratch_(backend, stride_ * fit.chains),
-      log_densities_(backend.buffer<double>(fit.chains)),
+      positions_(backend, stride_ * fit_.chains),
+      gradients_(backend, stride_ * fit_.chains),
+      scratch_(backend, stride_ * fit_.chains),
+      log_densities_(backend.buffer<double>(fit_.chains)),
       view_(backend.buffer<CurvePositionView>()) {
-  view_[0] = {
-      &fit, stride_, positions_.view(), gradients_.view(), scratch_.view(), log_densities_.data()};
+  view_[0] = {fit.input(),       stride_,         positions_.view(),
+              gradients_.view(), scratch_.view(), log_densities_.output()};
 }
 
 Tasks CurvePositions::take_from_chains() const {
   return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<CurveHandover<Model>>(view_.data(), fit_.chains);
+    return backend_.tasks<CurveHandover<Model>>(view_.input(), fit_.chains);
   });
 }
 
 Tasks CurvePositions::evaluate() const {
   return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<CurveGradient<Model>>(view_.data(), fit_.chains);
+    return backend_.tasks<CurveGradient<Model>>(view_.input(), fit_.chains);
   });
 }
 

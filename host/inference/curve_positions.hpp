@@ -11,7 +11,7 @@ namespace nadir {
 /// One for each chain of a blocked fit.
 class CurvePositions {
  public:
-  CurvePositions(const Backend& backend, CurveKind curve, const BlockedView& fit);
+  CurvePositions(const Backend& backend, CurveKind curve, const Buffer<BlockedView>& fit);
 
   /// Sets each to its blocked chain's state.
   Tasks take_from_chains() const;

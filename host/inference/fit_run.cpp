@@ -127,12 +127,13 @@ void FitRun::start_drawing() {
 }
 
 Tasks FitRun::sample() {
-  window_ = {buffer_.data(), static_cast<std::size_t>(settings_.chains),
+  window_ = {buffer_.output(), static_cast<std::size_t>(settings_.chains),
              std::min(window_draws(), goal_ - result_.draws->draws()), layout_.columns()};
   return chains_->sample(window_, result_.thin);
 }
 
 void FitRun::keep() {
+  window_.values = buffer_.read(window_.chains * window_.draws * window_.columns);
   result_.divergences += static_cast<std::size_t>(window_sum(window_, layout_, "diverging"));
   gradients_ += window_sum(window_, layout_, "n_steps");
   result_.draws->append(window_);

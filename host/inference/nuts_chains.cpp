@@ -62,7 +62,7 @@ NutsChains::NutsChains(const Backend& backend, const SamplerSettings& settings, 
               .workspace = workspace_.view(),
               .chain_stride = stride,
               .scratch_start = own,
-              .chains = states_.data(),
+              .chains = states_.output(),
               .key = key};
 
   auto start = target.starts.begin();
@@ -140,7 +140,7 @@ Tasks NutsChains::sample(const DrawWindow& window, int thin) {
 
 Tasks NutsChains::launch(const NutsWindow& window) {
   view_->window = window;
-  return (backend_.*tasks_)(view_.data(), chains_);
+  return (backend_.*tasks_)(view_.input(), chains_);
 }
 
 void NutsChains::learn(const Stage& stage) {

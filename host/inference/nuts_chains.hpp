@@ -18,7 +18,7 @@ enum class Starts {
 struct NutsTarget {
   /// &Backend::tasks<Kernel>, for the model's Kernel derived from Nuts.
   Tasks (Backend::*tasks)(const void*, int) const = nullptr;
-  /// The Density's View, in back-end memory. It must outlive the chains, and may change between
+  /// The Density's View, from Buffer::input. It must outlive the chains, and may change between
   /// windows.
   const void* density = nullptr;
   /// A guess at each coordinate's posterior SD; 0 marks one that never moves from its start.

@@ -59,7 +59,7 @@ PackedCohort::PackedCohort(const Backend& backend, const CurveFit& fit)
     : backend_(backend), members_(packing_order(fit.members)) {
   pack_visits(fit);
   view_ = {.patients = static_cast<int>(members_.size()),
-           .packs = packs_.data(),
+           .packs = packs_.input(),
            .visits = visits_.view(),
            .details = details_.view(),
            .error = fit.model.error,

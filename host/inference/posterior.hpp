@@ -32,6 +32,7 @@ class Chains {
   virtual bool precise_enough() const { return true; }
 
   /// Fills the leading columns of every draw in the window, one every `thin` iterations.
+  /// Here and in a Reduction, the window has the address that kernels use.
   virtual Tasks sample(const DrawWindow& window, int thin) = 0;
 };
 

@@ -3,15 +3,12 @@
 
 #include <cuda_runtime.h>
 
-#include <stdexcept>
-#include <string>
+#include "kernels/cuda/device.hpp"
 
 namespace nadir::cuda {
 
 inline void check(cudaError_t status, const char* action) {
-  if (status == cudaSuccess) return;
-  throw std::runtime_error(std::string("the GPU could not ") + action + ": " +
-                           cudaGetErrorString(status) + ". --device cpu does without it.");
+  if (status != cudaSuccess) throw Failure(action, cudaGetErrorString(status));
 }
 
 }  // namespace nadir::cuda

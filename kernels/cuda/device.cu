@@ -1,29 +1,17 @@
-#include <thrust/mr/disjoint_sync_pool.h>
-#include <thrust/mr/new.h>
-#include <thrust/system/cuda/memory_resource.h>
+#include <cstdint>
 
 #include "kernels/cuda/check.cuh"
-#include "kernels/cuda/device.hpp"
 
 namespace nadir::cuda {
 namespace {
 
-constexpr std::size_t alignment = 256;
-
-// A study makes and drops thousands of fits, and each cudaFree would wait for the whole device.
-using Pool =
-    thrust::mr::disjoint_synchronized_pool_resource<thrust::cuda::universal_memory_resource,
-                                                    thrust::mr::new_delete_resource>;
-
-Pool& pool() {
-  // Never destroyed: the CUDA runtime may shut down before static destructors run.
-  static Pool& instance = *[] {
-    // A request with a larger alignment than the pool's own would bypass it.
-    auto options = Pool::get_default_options();
-    options.alignment = options.smallest_block_size = alignment;
-    return new Pool(options);
-  }();
-  return instance;
+/// A study makes and drops thousands of fits, and by default the pool would give their memory back
+/// to the system at every wait.
+bool keep_freed_memory() {
+  cudaMemPool_t pool = nullptr;
+  std::uint64_t threshold = UINT64_MAX;
+  return cudaDeviceGetDefaultMemPool(&pool, 0) == cudaSuccess &&
+         cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold) == cudaSuccess;
 }
 
 }  // namespace
@@ -36,25 +24,36 @@ std::optional<Device> find_device() {
   std::size_t free_bytes = 0;
   std::size_t total_bytes = 0;
   if (cudaGetDeviceProperties(&properties, 0) != cudaSuccess || properties.major < 8 ||
-      cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess) {
+      cudaMemGetInfo(&free_bytes, &total_bytes) != cudaSuccess || !keep_freed_memory()) {
     return std::nullopt;
   }
   return Device{properties.name, free_bytes};
 }
 
 void* allocate(std::size_t bytes) {
-  try {
-    return thrust::raw_pointer_cast(pool().do_allocate(bytes, alignment));
-  } catch (const std::bad_alloc&) {
-    check(cudaErrorMemoryAllocation, "hold the batch");
-    throw;
-  }
+  void* memory = nullptr;
+  check(cudaMallocAsync(&memory, bytes, cudaStreamPerThread), "hold the batch");
+  // Only then may another thread's stream use it.
+  check(cudaStreamSynchronize(cudaStreamPerThread), "hold the batch");
+  return memory;
 }
 
-void release(void* memory, std::size_t bytes) noexcept {
-  pool().do_deallocate(Pool::pointer(memory), bytes, alignment);
+void release(void* memory) noexcept { cudaFreeAsync(memory, cudaStreamPerThread); }
+
+void upload(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, cudaStreamPerThread), "take data");
 }
 
-void finish() { check(cudaDeviceSynchronize(), "finish a kernel"); }
+void clear(void* memory, std::size_t bytes) {
+  check(cudaMemsetAsync(memory, 0, bytes, cudaStreamPerThread), "clear memory");
+}
+
+void download(void* to, const void* from, std::size_t bytes) {
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, cudaStreamPerThread),
+        "give back results");
+  check(cudaStreamSynchronize(cudaStreamPerThread), "give back results");
+}
+
+void finish() { check(cudaStreamSynchronize(cudaStreamPerThread), "finish a kernel"); }
 
 }  // namespace nadir::cuda

@@ -27,9 +27,9 @@ void Entry<Kernel, target>::run(Precision precision, std::span<const Call> calls
   const auto blocks = static_cast<unsigned>(calls.size());
   constexpr int threads = block_threads<Kernel>;
   if (precision == Precision::float32) {
-    run_block<Kernel, float><<<blocks, threads>>>(calls.data());
+    run_block<Kernel, float><<<blocks, threads, 0, cudaStreamPerThread>>>(calls.data());
   } else {
-    run_block<Kernel, double><<<blocks, threads>>>(calls.data());
+    run_block<Kernel, double><<<blocks, threads, 0, cudaStreamPerThread>>>(calls.data());
   }
   cuda::check(cudaGetLastError(), "start a kernel");
 }

@@ -7,7 +7,10 @@ namespace nadir::cuda {
 
 std::optional<Device> find_device() { return std::nullopt; }
 void* allocate(std::size_t /*bytes*/) { throw std::bad_alloc(); }
-void release(void* /*memory*/, std::size_t /*bytes*/) noexcept {}
+void release(void* /*memory*/) noexcept {}
+void upload(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
+void clear(void* /*memory*/, std::size_t /*bytes*/) {}
+void download(void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) {}
 void finish() {}
 
 }  // namespace nadir::cuda

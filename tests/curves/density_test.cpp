@@ -46,19 +46,19 @@ std::vector<int> model_coordinates(const BlockedView& view, int effects, int wid
 }
 
 /// From a fit in double precision to the same fit on another back end.
-void copy_tuning(const BlockedView& from, int from_width, BlockedView& to, const Backend& backend,
-                 int effects) {
+void copy_tuning(const BlockedView& from, const Backend& from_backend, BlockedView& to,
+                 const Backend& backend, int effects) {
   const int fields = TuningFields{effects}.size();
   to.usual_omega = from.usual_omega;
   for (int patient = 0; patient < from.cohort.patients; ++patient) {
     for (int field = 0; field < fields; ++field) {
-      const double value =
-          from.tuning.as<double>()[packed_index(patient, field, fields, from_width)];
+      const double value = from_backend.on_host(
+          from.tuning.as<double>())[packed_index(patient, field, fields, from_backend.width())];
       const std::size_t cell = packed_index(patient, field, fields, backend.width());
       if (backend.precision == Precision::float64) {
-        to.tuning.as<double>()[cell] = value;
+        backend.on_host(to.tuning.as<double>())[cell] = value;
       } else {
-        to.tuning.as<float>()[cell] = static_cast<float>(value);
+        backend.on_host(to.tuning.as<float>())[cell] = static_cast<float>(value);
       }
     }
   }
@@ -87,12 +87,12 @@ TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
     testing::warm_up(tuned, wide.target);
     const CurvePositions exact(wide, kind.curve, tuned.view());
     run_tasks(wide.target, exact.take_from_chains());
-    const auto exact_at = model_coordinates(tuned.view(), effects, wide.width());
+    const auto exact_at = model_coordinates(tuned.view()[0], effects, wide.width());
 
     const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
-    copy_tuning(tuned.view(), wide.width(), chains.view(), backend, effects);
+    copy_tuning(tuned.view()[0], wide, chains.view()[0], backend, effects);
     const CurvePositions tested(backend, kind.curve, chains.view());
-    const auto tested_at = model_coordinates(chains.view(), effects, backend.width());
+    const auto tested_at = model_coordinates(chains.view()[0], effects, backend.width());
     for (std::size_t i = 0; i < exact_at.size(); ++i)
       tested.move(0, tested_at[i], exact.position(0, exact_at[i]));
     run_tasks(backend.target, tested.evaluate());
@@ -174,7 +174,8 @@ double density_at(const Backend& backend, const Visit& visit, const std::array<d
   const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
   const std::size_t row =
       backend.width() * (backend.precision == Precision::float32 ? sizeof(float) : sizeof(double));
-  std::memset(chains.view().tuning.as<char>() + TuningFields{4}.centre() * row, 0, 4 * row);
+  std::memset(backend.on_host(chains.view()->tuning.as<char>()) + TuningFields{4}.centre() * row, 0,
+              4 * row);
   const CurvePositions points(backend, CurveKind::biexponential, chains.view());
   const std::array<double, 4> first_sds{0.6, 0.6, 0.6, 0.2};
   for (int k = 0; k < 4; ++k) points.move(0, k * backend.width(), theta.at(k) / first_sds.at(k));

@@ -30,8 +30,8 @@ class ChainAtTruth {
   }
 
   void reset() {
-    view().chain_states->shared = truth_.shared;
-    view().chain_states->shrinkage = truth_.shrinkage;
+    chain().shared = truth_.shared;
+    chain().shrinkage = truth_.shrinkage;
     for (int i = 0; i < view().cohort.patients; ++i) {
       for (int k = 0; k < at_.effects; ++k) {
         state(i, at_.theta() + k) = truth_.theta[members_[i]].at(k);
@@ -58,7 +58,7 @@ class ChainAtTruth {
   /// Bounded or light-tailed, so that their means are about normal.
   std::vector<double> statistics() {
     sweep(no_moves, 0);
-    const BlockedChain& chain = *view().chain_states;
+    const BlockedChain& chain = this->chain();
     const SharedIndex index{at_.effects};
     std::vector<double> values(chain.shared.begin(),
                                chain.shared.begin() + index.used(view().cohort.error));
@@ -88,12 +88,14 @@ class ChainAtTruth {
   }
 
  private:
-  BlockedView& view() { return chains_.view(); }
+  BlockedView& view() { return chains_.view()[0]; }
+  BlockedChain& chain() { return *backend_.on_host(view().chain_states); }
   double& state(int patient, int field) {
-    return view().states.as<double>()[packed_index(patient, field, at_.size(), backend_.width())];
+    return backend_.on_host(
+        view().states.as<double>())[packed_index(patient, field, at_.size(), backend_.width())];
   }
   double* columns(int r, int array) {
-    return view().regressions.as<double>() + r * view().regression_size() +
+    return backend_.on_host(view().regressions.as<double>()) + r * view().regression_size() +
            std::ptrdiff_t{array} * view().padded_columns;
   }
 

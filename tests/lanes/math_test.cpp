@@ -20,8 +20,8 @@ class Probed {
       values_.set(at(i, MathProbe::input), i < count ? inputs[i] : NAN);
     }
     const auto view = backend.buffer<MathProbe::View>();
-    view[0] = {values_.view(), count, sum_.data()};
-    run_tasks(backend.target, backend.tasks<MathProbe>(view.data(), 1));
+    view[0] = {values_.view(), count, sum_.output()};
+    run_tasks(backend.target, backend.tasks<MathProbe>(view.input(), 1));
   }
 
   double operator()(int item, MathProbe::Field field) const { return values_[at(item, field)]; }

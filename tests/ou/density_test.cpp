@@ -85,9 +85,9 @@ class WatchedOuChain {
   }
 
   void step() {
-    const Tasks tasks = chains_->sample({draw_.data(), 1, 1, draw_.size()}, 1);
+    const Tasks tasks = chains_->sample({draw_.output(), 1, 1, draw_.size()}, 1);
     run_tasks(backend_.target, tasks);
-    view_ = static_cast<const NutsView*>(tasks[0].call.view);
+    view_ = backend_.on_host(static_cast<const NutsView*>(tasks[0].call.view));
   }
 
   double operator()(std::string_view variable, std::size_t element = 0) const {
@@ -95,7 +95,8 @@ class WatchedOuChain {
   }
 
   std::vector<double> vector(int which, std::size_t size) const {
-    const auto copy = [&](const auto* all) {
+    const auto copy = [&](const auto* workspace) {
+      const auto* all = backend_.on_host(workspace);
       return std::vector<double>(all + view_->offset(0, which),
                                  all + view_->offset(0, which) + size);
     };

@@ -43,8 +43,9 @@ Risk kernel_risk(const Backend& backend, const ForecastCase& given,
       draw[0] = static_cast<float>(given.sigma);
       draw[1] = static_cast<float>(given.proportional);
     }
-    const DrawWindow draws{values.data(), 2, window, layout.columns()};
+    DrawWindow draws{values.output(), 2, window, layout.columns()};
     run_tasks(backend.target, forecaster.tasks(backend, layout, draws, first, {7, 8}));
+    draws.values = values.read(values.size());
     store.append(draws);
   }
   return forecaster.risk(store, 0);

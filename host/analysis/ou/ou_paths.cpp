@@ -59,12 +59,12 @@ class OuPathBlocks {
       fill(i, OuPredictive::tau, tau_);
       fill(i, OuPredictive::mu, spaced("mu", first + i, model_.origin, model_.unit));
     }
-    view_->first_visit = first_visit.data();
-    view_->years = years.data();
-    view_->values = values.data();
-    view_->predictions = predictions.data();
+    view_->first_visit = first_visit.input();
+    view_->years = years.input();
+    view_->values = values.input();
+    view_->predictions = predictions.output();
     run_tasks(backend_.target,
-              backend_.tasks<OuPredictive>(view_.data(), static_cast<int>(series.size())));
+              backend_.tasks<OuPredictive>(view_.input(), static_cast<int>(series.size())));
     for (std::size_t i = 0; i < series.size(); ++i) {
       paths.push_back(in_own_unit(series[i], &predictions[first_visit[i]]));
     }

@@ -22,7 +22,7 @@ class OuChains : private PackedOu, public NutsChains {
            const OuModel& model, const OuCohort& cohort, std::size_t first_statistic)
       : PackedOu(backend, model, cohort),
         NutsChains(backend, settings, key,
-                   target(view(), model, settings.chains, key, first_statistic)),
+                   target(*this, model, settings.chains, key, first_statistic)),
         model_(model),
         cohort_(cohort),
         single_(backend.precision == Precision::float32) {}
@@ -49,10 +49,11 @@ class OuChains : private PackedOu, public NutsChains {
 
  private:
   /// The chains start from draws of the prior.
-  static NutsTarget target(const OuView& view, const OuModel& model, int chains, RandomKey key,
+  static NutsTarget target(const PackedOu& packed, const OuModel& model, int chains, RandomKey key,
                            std::size_t first_statistic) {
+    const OuView& view = packed.view();
     NutsTarget target{.tasks = &Backend::tasks<OuNuts>,
-                      .density = &view,
+                      .density = packed.view_for_kernels(),
                       .scratch = static_cast<std::size_t>(view.scratch()),
                       .first_statistic = first_statistic,
                       .warmup = 300};

@@ -114,7 +114,7 @@ void PackedOu::pack_groups(const Backend& backend, const OuCohort& cohort,
 const int* PackedOu::hold(const Backend& backend, const std::vector<int>& indices) {
   const Buffer<int>& buffer = indices_.emplace_back(backend.buffer<int>(indices.size()));
   std::copy(indices.begin(), indices.end(), buffer.begin());
-  return buffer.data();
+  return buffer.input();
 }
 
 }  // namespace nadir

@@ -16,6 +16,7 @@ class PackedOu {
   PackedOu(const Backend& backend, const OuModel& model, const OuCohort& cohort);
 
   const OuView& view() const { return view_[0]; }
+  const OuView* view_for_kernels() const { return view_.input(); }
 
  private:
   void pack_priors(const Backend& backend, const OuModel& model);

@@ -128,9 +128,9 @@ void Forecaster::pack(const Backend& backend) {
               .horizon = static_cast<float>(settings_.horizon),
               .steps = settings_.steps,
               .detection_limit = static_cast<float>(monitoring_.detection_limit),
-              .gaps = gaps_.data(),
+              .gaps = gaps_.input(),
               .gap_count = static_cast<int>(gaps_.size()),
-              .starts = starts_.data(),
+              .starts = starts_.input(),
               .patients = static_cast<int>(starts_.size())};
 }
 
@@ -149,7 +149,7 @@ Tasks Forecaster::tasks(const Backend& backend, const DrawLayout& layout, const 
   view.forecast_column = column(variables().front().name);
   view.key = derive_key(std::uint64_t{key[1]} << 32U | key[0], {0});
   view.first_draw = static_cast<int>(first_draw);
-  return backend.tasks<ForecastKernel>(&view, static_cast<int>(window.chains));
+  return backend.tasks<ForecastKernel>(view_.input(), static_cast<int>(window.chains));
 }
 
 std::vector<Forecaster::ClearSteps> Forecaster::clear_steps(const DrawStore& store,

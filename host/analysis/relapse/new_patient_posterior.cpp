@@ -76,8 +76,8 @@ class NewPatientChains : public Chains {
                         .target_acceptance = settings.target_acceptance,
                         .teachers = new_patient_chains},
                 .curve = problem.model.curve,
-                .population = problem.population.data(),
-                .offsets = offsets_.data(),
+                .population = problem.population.input(),
+                .offsets = offsets_.input(),
                 .population_draws = static_cast<int>(problem.model.population.count),
                 .chosen = chosen_.view()};
     for (int k = 0; k < effects_; ++k) {
@@ -145,7 +145,7 @@ class NewPatientChains : public Chains {
     if (population.covariates == 0) return;
     offsets_ = backend_.buffer<float>(effects_ * population.count);
     for (const int k : regressed_effects(problem_.model.curve)) {
-      float* offsets = offsets_.data() + k * population.count;
+      float* offsets = offsets_.begin() + k * population.count;
       for (std::size_t j = 0; j < population.covariates; ++j) {
         const float* beta = &population.beta.at(k)[j * population.count];
         const auto x = static_cast<float>(problem_.covariates[j]);
@@ -222,7 +222,7 @@ class NewPatientChains : public Chains {
     BlockedView& fit = view_->fit;
     fit.first_sweep = sweeps_done_;
     sweeps_done_ += fit.lead_in + fit.draws * fit.thin;
-    return backend_.tasks<NewPatientKernel>(view_.data(), 1);
+    return backend_.tasks<NewPatientKernel>(view_.input(), 1);
   }
 
   const NewPatientProblem& problem_;
@@ -279,7 +279,8 @@ class NewPatientPosterior : public Posterior {
 Buffer<float> pack_population(const SavedModel& model, Target target) {
   const PopulationDraws& population = model.population;
   const SharedIndex index{static_cast<int>(effect_names(model.curve).size())};
-  Buffer<float> packed(target, population.count * max_shared);
+  const Backend backend{target};
+  const auto packed = backend.buffer<float>(population.count * max_shared);
   for (std::size_t draw = 0; draw < population.count; ++draw) {
     float* shared = &packed[draw * max_shared];
     for (int k = 0; k < index.effects; ++k) {
@@ -291,6 +292,7 @@ Buffer<float> pack_population(const SavedModel& model, Target target) {
       shared[index.log_proportional()] = std::log(population.proportional[draw]);
     }
   }
+  backend.publish();
   return packed;
 }
 
