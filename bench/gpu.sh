@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Checks and times the CUDA back end. It runs from the bundle that `make bundle TESTS=1` makes, and
-# needs only a driver; the sanitizer part also needs compute-sanitizer on the PATH.
+# needs only a driver; the sanitizer part also needs compute-sanitizer on the PATH, and the numpyro
+# part a python3 with NumPyro, JAX for CUDA, pandas and SciPy.
 set -euo pipefail
 
-parts="tests agreement sizes calibration sanitizer speed replicates simulations"
+parts="tests agreement sizes calibration sanitizer speed crossover numpyro replicates simulations"
 part=${1:-}
 [[ -n $part && " $parts " == *" $part "* ]] || {
   echo "Usage: $0 PART [LOG_FOLDER]    PART is one of: $parts" >&2
@@ -39,16 +40,17 @@ step() {
     $((milliseconds % 1000)) "$target" "$verdict"
 }
 
-# Two summary.csv files hold the same posterior, to within Monte Carlo error.
+# Two summary.csv files hold the same posterior, to within Monte Carlo error. The errors of an OU
+# model's few variables are strongly correlated, so their mean square says little.
 # shellcheck disable=SC2016
 same_posterior='
   FNR == 1 { next }
   NR == FNR { mean[$1] = $2; mcse[$1] = $7; expected++; next }
   $1 in mean {
     z2 = ($2 - mean[$1]) ^ 2 / ($7 ^ 2 + mcse[$1] ^ 2); sum += z2; n++
-    if ($1 ~ /^(alpha|omega|sigma|theta|tau|mu_)/ && !(z2 < 4.5 ^ 2)) { print "differs:", $1; bad = 1 }
+    if ($1 ~ /^(alpha|omega|sigma|theta|tau|mu)/ && !(z2 < 4.5 ^ 2)) { print "differs:", $1; bad = 1 }
   }
-  END { print "root mean square z:", sqrt(sum / n); exit bad || n != expected || !(sum / n < 1.5 ^ 2) }'
+  END { print "root mean square z:", sqrt(sum / n); exit bad || n != expected || n > 200 && !(sum / n < 1.5 ^ 2) }'
 
 simulate() {
   nadir simulate biexponential --size "$1" --out curve --force --quiet
@@ -143,9 +145,27 @@ part_speed() {
   local paper=("${study[@]}" --covariates all --replicates 6)
   step "the paper's study, 228 fits" 5 nadir evaluate "${paper[@]}" --device "$device"
   step "  on all $(nproc) CPU cores" - nadir evaluate "${paper[@]}" --device cpu
+}
+
+# --device auto should be about as fast as the faster of the other two, at every size.
+part_crossover() {
   for where in "$device" cpu auto; do
     step "one fit, --device $where" - nadir fit biexponential "${curve[@]}" --device "$where" --force --out fit
   done
+  for fits in 16 48 64 128 512; do
+    for where in "$device" cpu auto; do
+      step "$fits fits, --device $where" - nadir evaluate "${study[@]}" --replicates $((fits / 4)) \
+        --landmarks 3,6,9,12 --models population --device "$where"
+    done
+  done
+}
+
+part_numpyro() {
+  # JAX would otherwise take most of the card's memory from nadir.
+  # shellcheck disable=SC2086
+  step "against NumPyro's vectorised chains" - env PYTHONPATH="$root" XLA_PYTHON_CLIENT_PREALLOCATE=false \
+    python3 -m bench.peers.vectorised curve/measurements.csv --device "$device" --chains ${CHAINS:-64 256 1024}
+  cat "$logs/$steps.log"
 }
 
 part_replicates() {

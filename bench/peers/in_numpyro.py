@@ -1,5 +1,6 @@
 """Both models in NumPyro, in float32, each chain one compiled scan."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -68,17 +69,26 @@ def ou(data: dict[str, Any]) -> None:
     numpyro.sample("value", dist.Normal(mean, jnp.sqrt(variance)), obs=data["value"])
 
 
-def sample(problem: Problem, starts: list[Arrays], seed: int) -> Sampled:
-    begun = cpu_clock()
+def sample(
+    problem: Problem,
+    starts: list[Arrays],
+    seed: int,
+    vectorised: bool = False,
+    clock: Callable[[], float] = cpu_clock,
+) -> Sampled:
+    """Chains run one after another, which is the faster on a CPU, or all in one vectorised scan."""
+    begun = clock()
     numpyro.enable_validation(False)
     model = partial(biexponential if isinstance(problem, Biexponential) else ou, problem.data)
     kernel = NUTS(model, init_strategy=init_to_value(values=starts[0]))
-    states = [
-        kernel.init(key, WARMUP, unconstrain_fn(model, (), {}, start), (), {})
-        for key, start in zip(
-            jax.random.split(jax.random.key(seed), len(starts)), starts, strict=True
-        )
-    ]
+    keys = jax.random.split(jax.random.key(seed), len(starts))
+    unconstrain = partial(unconstrain_fn, model, (), {})
+    if vectorised:
+        together = jax.tree.map(lambda *values: np.stack(values), *starts)
+        states = [kernel.init(keys, WARMUP, jax.vmap(unconstrain)(together), (), {})]
+    else:
+        pairs = zip(keys, map(unconstrain, starts), strict=True)
+        states = [kernel.init(key, WARMUP, start, (), {}) for key, start in pairs]
 
     def step(state: Any, _: None) -> tuple[Any, Any]:
         state = kernel.sample(state, (), {})
@@ -86,14 +96,16 @@ def sample(problem: Problem, starts: list[Arrays], seed: int) -> Sampled:
 
     # Warm-up is as long as sampling, so one compiled scan serves both.
     scan = jax.jit(lambda state: jax.lax.scan(step, state, length=DRAWS)).lower(states[0]).compile()
-    compiled = cpu_clock()
+    compiled = clock()
     states = jax.block_until_ready([scan(state)[0] for state in states])
-    warmed = cpu_clock()
+    warmed = clock()
     chains = jax.block_until_ready([scan(state)[1] for state in states])
-    ended = cpu_clock()
+    ended = clock()
     peak = own_peak_megabytes()
 
-    unconstrained, steps, diverging = jax.tree.map(lambda *chain: np.stack(chain), *chains)
+    unconstrained, steps, diverging = jax.tree.map(
+        lambda *chain: np.swapaxes(chain[0], 0, 1) if vectorised else np.stack(chain), *chains
+    )
     draws = jax.vmap(jax.vmap(kernel.postprocess_fn((), {})))(unconstrained)
     return Sampled(
         draws={name: np.asarray(values, dtype=float) for name, values in draws.items()},

@@ -18,14 +18,23 @@ struct PartialCentring {
   Vector<V, effects> following, usual, base, stretch;
   V log_jacobian = V(0);
 
-  NADIR_INLINE PartialCentring(const BlockedView& view, const Fields<Team>& tuning,
+  /// How far each log omega is above the one at which the frames were learned.
+  NADIR_INLINE static Vector<V, effects> widening(const BlockedView& view,
+                                                  const Population<Model, V>& population) {
+    Vector<V, effects> result;
+    for (int k = 0; k < effects; ++k)
+      result[k] =
+          lane::log(population.omega[k] / V(static_cast<lane::Real<V>>(view.usual_omega[k])));
+    return result;
+  }
+
+  NADIR_INLINE PartialCentring(const Vector<V, effects>& widening, const Fields<Team>& tuning,
                                const PatientDensity<Model, Team>& density)
       : following(tuning.template get<effects>(TuningFields{effects}.following())),
         usual(tuning.template get<effects>(TuningFields{effects}.usual_mean())) {
     if (density.population().anchored) following[Model::m0] = V(0);
     for (int k = 0; k < effects; ++k) {
-      const V usual_omega(static_cast<lane::Real<V>>(view.usual_omega[k]));
-      const V log_stretch = following[k] * lane::log(density.population().omega[k] / usual_omega);
+      const V log_stretch = following[k] * widening[k];
       base[k] = usual[k] + following[k] * (density.mean()[k] - usual[k]);
       stretch[k] = lane::exp(log_stretch);
       log_jacobian += log_stretch;
@@ -132,6 +141,7 @@ class CurveDensity {
   template <class Body>
   NADIR_INLINE void each_patient(Team& team, const Real* x, Body&& body) const {
     const Population<Model, V> population(view_.cohort, shared_);
+    const Effects widening = PartialCentring<Model, Team>::widening(view_, population);
     std::array<const Real*, count> coefficients;
     for (int r = 0; r < count; ++r) coefficients[r] = beta(r);
     team.each(view_.cohort.patients, [&](int first) {
@@ -141,7 +151,7 @@ class CurveDensity {
       for (int r = 0; r < count; ++r) offset[r + 1] = products[r];
       const PatientDensity<Model, Team> density(view_.cohort, population, first, offset);
       const Fields<Team> tuning(view_.tuning, TuningFields{effects}.size(), first);
-      Placed patient{density, Frame<Model, V>::load(tuning), {view_, tuning, density}};
+      Placed patient{density, Frame<Model, V>::load(tuning), {widening, tuning, density}};
 
       Effects w;
       for (int k = 0; k < effects; ++k)
@@ -230,7 +240,9 @@ struct CurveHandover {
 
     chain.each_patient(chain.own.shared, [&](int first, const auto& density) {
       const auto frame = Frame<Model, V>::load(chain.tuning(first));
-      const PartialCentring<Model, Team> centring(fit, chain.tuning(first), density);
+      using Centring = PartialCentring<Model, Team>;
+      const Centring centring(Centring::widening(fit, density.population()), chain.tuning(first),
+                              density);
       auto theta = Chain<Model, Team>::Point::load(chain.state(first)).theta;
       for (int k = 0; k < effects; ++k)
         theta[k] = centring.usual[k] + (theta[k] - centring.base[k]) / centring.stretch[k];

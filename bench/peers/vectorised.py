@@ -1,0 +1,98 @@
+"""Times nadir beside NumPyro's vectorised chains on one GPU. It needs neither ArviZ nor PyMC."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from numpyro.diagnostics import effective_sample_size
+from scipy.special import ndtri
+from scipy.stats import rankdata
+
+from bench.measure import figure, markdown_table
+from bench.peers import in_numpyro
+from bench.peers.problems import load_biexponential
+from bench.peers.runs import UNSHARED, disagreement, read_summary
+from bench.peers.sampled import DRAWS
+
+TARGET = 100
+
+
+def describe(draws: NDArray[Any]) -> dict[str, float]:
+    """One variable's draws (chain, draw). Bulk ESS is that of the split chains' normal scores."""
+    halves = draws.reshape(2 * len(draws), -1)
+    scores = ndtri((rankdata(halves) - 0.375) / (halves.size + 0.25)).reshape(halves.shape)
+    sd = draws.std(ddof=1)
+    return {
+        "mean": draws.mean(),
+        "sd": sd,
+        "mcse_mean": sd / np.sqrt(effective_sample_size(halves)),
+        "ess_bulk": float(effective_sample_size(scores)),
+    }
+
+
+def run_numpyro(measurements: Path, chains: int) -> tuple[pd.DataFrame, float]:
+    """The seconds leave out compilation and diagnostics. The centred form leads on the CPU."""
+    problem = load_biexponential(measurements, None, "centred")
+    random = np.random.default_rng(1)
+    starts = [problem.start(random) for _ in range(chains)]
+    sampled = in_numpyro.sample(problem, starts, 1, vectorised=True, clock=time.perf_counter)
+    variables = problem.variables(sampled.draws)
+    with ThreadPoolExecutor() as pool:
+        summary = pd.DataFrame(pool.map(describe, variables.values()), index=list(variables))
+    summary["shared"] = ~summary.index.str.match(UNSHARED)
+    return summary, sampled.cpu_seconds
+
+
+def run_nadir(measurements: Path, chains: int, device: str) -> tuple[pd.DataFrame, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        options = f"--device {device} --chains {chains} --draws {DRAWS} --quiet".split()
+        start = time.perf_counter()
+        command = ["nadir", "fit", "biexponential", str(measurements), *options]
+        subprocess.run([*command, "--out", f"{folder}/fit"], check=True)
+        seconds = time.perf_counter() - start
+        return read_summary(Path(folder) / "fit/summary.csv"), seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measurements", type=Path)
+    parser.add_argument("--chains", type=int, nargs="+", default=[64, 256, 1024])
+    parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
+    arguments = parser.parse_args()
+    if (jax.default_backend() == "cpu") != (arguments.device == "cpu"):
+        sys.exit(
+            f"JAX would run on the {jax.default_backend()}, and nadir on the {arguments.device}."
+        )
+
+    best = {"nadir": 0.0, "numpyro": 0.0}
+    print(markdown_table(["Program", "Chains", "Seconds", "Smallest bulk ESS/s"], []), end="")
+    for chains in arguments.chains:
+        runs = {
+            "nadir": run_nadir(arguments.measurements, chains, arguments.device),
+            "numpyro": run_numpyro(arguments.measurements, chains),
+        }
+        if reason := disagreement(runs["nadir"][0], runs["numpyro"][0]):
+            print(f"| neither | {chains} | | the posteriors differ: {reason} |", flush=True)
+            continue
+        for program, (summary, seconds) in runs.items():
+            rate = summary["ess_bulk"].min(skipna=False) / seconds
+            best[program] = max(best[program], rate)
+            print(f"| {program} | {chains} | {figure(seconds)} | {figure(rate)} |", flush=True)
+    if not best["numpyro"]:
+        sys.exit("No run gave a confirmed posterior.")
+    ratio = best["nadir"] / best["numpyro"]
+    print(f"nadir's best is {figure(ratio)} times NumPyro's; the target is {TARGET}.")
+    sys.exit(int(ratio < TARGET))
+
+
+if __name__ == "__main__":
+    main()
