@@ -15,8 +15,17 @@ template <class Kernel>
   requires requires { Kernel::block_threads; }
 constexpr int block_threads<Kernel> = Kernel::block_threads;
 
+/// A kernel may also declare how many `resident_blocks` a multiprocessor should hold in single
+/// precision. Left to itself, the compiler takes registers until there is room for only two.
 template <class Kernel, class Real>
-__global__ void __launch_bounds__(block_threads<Kernel>) run_block(const Call* calls) {
+constexpr int resident_blocks = 1;
+template <class Kernel>
+  requires requires { Kernel::resident_blocks; }
+constexpr int resident_blocks<Kernel, float> = Kernel::resident_blocks;
+
+template <class Kernel, class Real>
+__global__ void __launch_bounds__(block_threads<Kernel>, resident_blocks<Kernel, Real>)
+    run_block(const Call* calls) {
   const Call call = calls[blockIdx.x];
   BlockTeam<Real, block_threads<Kernel>> team;
   Kernel::run(team, *static_cast<const typename Kernel::View*>(call.view), call.index);

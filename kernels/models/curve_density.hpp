@@ -216,6 +216,7 @@ class CurveDensity {
 template <class Model>
 struct CurveNuts {
   using View = NutsView;
+  static constexpr int resident_blocks = 3;
 
   template <TeamLike Team>
   NADIR_INLINE static void run(Team& team, const View& view, int chain) {

@@ -90,6 +90,21 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
   return result;
 }
 
+/// This and `shift_of` are outlined, or a GPU would hold all the directions in registers.
+template <class Chain>
+NADIR_OUTLINE void kick(const Chain& chain, double step, const SharedVector& force,
+                        SharedVector& momentum) {
+  for (int d = 0; d < max_shared; ++d) momentum[d] += step * dot(chain.view.directions[d], force);
+}
+
+template <class Chain>
+NADIR_OUTLINE SharedVector shift_of(const Chain& chain, double step, const SharedVector& momentum) {
+  SharedVector shift{};
+  for (int d = 0; d < max_shared; ++d)
+    add_scaled(shift, step * momentum[d], chain.view.directions[d]);
+  return shift;
+}
+
 struct CarryOutcome {
   double log_density = 0;  ///< of the state that the chain is left in, given the coefficients
   bool diverged = false;
@@ -111,21 +126,16 @@ NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
   SharedVector shared = chain.own.shared;
   const CarryPoint start = carry_pass(chain, shared, at.theta(), nullptr);
   CarryPoint now = start;
-  const auto half_kick = [&] {
-    for (int d = 0; d < max_shared; ++d)
-      momentum[d] += 0.5 * step * dot(view.directions[d], now.force);
-  };
 
   double log_ratio = 0.5 * dot(momentum, momentum) - start.log_density;
   for (int taken = 0; taken < view.plan.carry_steps; ++taken) {
-    half_kick();
-    SharedVector shift{};
-    for (int d = 0; d < max_shared; ++d) add_scaled(shift, step * momentum[d], view.directions[d]);
+    kick(chain, (taken == 0 ? 0.5 : 1) * step, now.force, momentum);
+    const SharedVector shift = shift_of(chain, step, momentum);
     add_scaled(shared, 1.0, shift);
     now = carry_pass(chain, shared, taken == 0 ? at.theta() : at.candidate(), &shift);
     log_ratio += now.log_jacobian;
-    half_kick();
   }
+  kick(chain, 0.5 * step, now.force, momentum);
   log_ratio += now.log_density - 0.5 * dot(momentum, momentum);
 
   const double chance = acceptance(log_ratio);

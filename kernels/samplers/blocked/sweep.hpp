@@ -12,6 +12,7 @@ namespace nadir {
 template <class Model>
 struct BlockedSweeps {
   using View = BlockedView;
+  static constexpr int resident_blocks = 4;
   static constexpr int effects = Model::effects;
   using Statistics = std::array<double, BlockedStatistic::count>;
 
