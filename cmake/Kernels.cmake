@@ -20,9 +20,9 @@ if(NADIR_BENCHMARKS AND NOT scalar IN_LIST NADIR_INSTRUCTION_SETS)
 endif()
 set(NADIR_FLAGS_avx2 -march=x86-64-v3)
 set(NADIR_FLAGS_avx512 -march=x86-64-v3 -mavx512f -mprefer-vector-width=512)
-# The fields of a patient number 20, past the 16 that GCC unrolls by itself.
+# Loops over a patient's fields must unroll, or the fields stay in memory.
 set(NADIR_KERNEL_FLAGS -O3 -ffp-contract=fast -fno-trapping-math -Wno-maybe-uninitialized -Wno-uninitialized
-    $<$<CXX_COMPILER_ID:GNU>:--param=max-completely-peel-times=24>)
+    $<$<CXX_COMPILER_ID:GNU>:--param=max-completely-peel-times=24 --param=max-completely-peeled-insns=1500>)
 
 list(TRANSFORM NADIR_INSTRUCTION_SETS PREPEND Target:: OUTPUT_VARIABLE targets)
 

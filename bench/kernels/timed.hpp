@@ -28,8 +28,8 @@ struct TimedGradients {
       for (int k = 0; k < Biexponential::effects; ++k) theta[k] = static_cast<Real>(view.theta[k]);
       Vector<V, Biexponential::effects> force = theta;
       for (int repeat = 0; repeat < view.repeats; ++repeat) {
-        force = likelihood<Biexponential, Team, Need::gradient>(view.cohort, first, theta, noise)
-                    .gradient;
+        force =
+            likelihood<Biexponential, Team, Need::force>(view.cohort, first, theta, noise).gradient;
         add_scaled(theta, V(1e-30), force);
       }
       for (const V& part : force) {

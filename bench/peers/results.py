@@ -13,7 +13,7 @@ from bench.peers.runs import RATES, Run
 
 @dataclass
 class Comparison:
-    """Only runs whose posterior agrees are in `peers` and `nadir`; `notes` has the rest by cause."""
+    """Only runs whose posterior agrees are in `peers` and `nadir`; `notes` has the rest."""
 
     case: str
     peers: list[Run] = field(default_factory=list)

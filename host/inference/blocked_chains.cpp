@@ -16,7 +16,7 @@ struct BlockedLearning;
 
 namespace {
 
-/// Pooled over chains. A field has 20 coefficients, which fewer lessons would fit poorly.
+/// Pooled over chains. A field has 14 coefficients, which fewer lessons would fit poorly.
 constexpr int most_lessons = 384;
 constexpr int fewest_lessons = 12;
 constexpr int fewest_lessons_for_fields = 60;
@@ -74,6 +74,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
           .padded_columns = backend.padded(cohort_.design().columns),
           .chain_states = chain_states_.output(),
           .target_acceptance = settings.target_acceptance};
+  view.plan.held_jumps = sparse() ? 1 : 0;
   view.plan.short_history = static_cast<int>(cohort_.visits() / (3 * fit.members.size()));
   view.plan.regression_passes =
       settings.regression_passes.value_or(view.design.columns <= few_columns ? 3 : 1);
@@ -314,7 +315,7 @@ void BlockedChains::pool_steps() {
 }
 
 /// With under ten values a patient the population mixes more slowly, and a sweep is cheap beside a
-/// draw's diagnostics. So warm-up, carries and thinning are all longer.
+/// draw's diagnostics. So warm-up, carries and thinning are all longer, and jumps are more.
 bool BlockedChains::sparse() const { return cohort_.visits() < 10 * cohort_.members().size(); }
 
 int BlockedChains::thin() const { return sparse() ? 4 : 2; }

@@ -4,6 +4,7 @@
 #include <type_traits>
 
 #include "kernels/cpu/simd.hpp"
+#include "kernels/cpu/simd_philox.hpp"
 #include "kernels/cpu/team.hpp"
 
 namespace nadir {

@@ -32,10 +32,12 @@ struct Ops<xsimd::batch<T, Arch>> {
       // x = 2^e (1 + f), with 1 + f from sqrt(1/2) to sqrt(2).
       const V e = xsimd::to_float(shifted >> 23);
       const V f = xsimd::bitwise_cast<V>((shifted & Bits(0x7fffff)) + root_half) - V(1);
-      const V usual =
-          f * polynomial(f, 0.08787265491, -0.1415964701, 0.1483478684, -0.1658848853, 0.1997204971,
-                         -0.2500114768, 0.3333367061, -0.4999999713, 1.0) +
-          e * V(std::numbers::ln2);
+      // Odd and even powers apart: samplers wait for this result, so depth counts more than work.
+      const V square = f * f;
+      const V rest =
+          polynomial(square, -0.1415964701, -0.1658848853, -0.2500114768, -0.4999999713) +
+          f * polynomial(square, 0.08787265491, 0.1483478684, 0.1997204971, 0.3333367061);
+      const V usual = square * rest + (f + e * V(std::numbers::ln2));
       const V infinity(std::numeric_limits<T>::infinity());
       const V special =
           select(x == V(0), -infinity, select(x < V(0), V(std::numeric_limits<T>::quiet_NaN()), x));
@@ -43,11 +45,6 @@ struct Ops<xsimd::batch<T, Arch>> {
     } else {
       return xsimd::log(x);
     }
-  }
-
-  NADIR_INLINE static std::array<V, 2> sincos(V x) {
-    const auto [sine, cosine] = xsimd::sincos(x);
-    return {sine, cosine};
   }
 
   /// Two of these are most of a visit's cost, and xsimd's takes twice the instructions. Overflow

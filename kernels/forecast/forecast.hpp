@@ -73,7 +73,7 @@ class DrawForecasts {
   }
 
   NADIR_INLINE V measure(const Curve& curve, V day, V z) const {
-    const V value = with_noise(view_.error, curve_at(curve, day), sigma_, proportional_, z);
+    const V value = with_noise(view_.error, curve.value(day).f, sigma_, proportional_, z);
     const V limit(view_.detection_limit);
     return lane::select(value <= limit, censored_as(view_.rule, limit), value);
   }
@@ -113,7 +113,7 @@ class DrawForecasts {
     for (int step = 1; step <= view_.steps; ++step) {
       const V day(start.landmark +
                   view_.horizon * static_cast<float>(step) / static_cast<float>(view_.steps));
-      const lane::Mask<V> under = curve_at(curve, day) <= V(start.frozen_threshold);
+      const lane::Mask<V> under = curve.value(day).f <= V(start.frozen_threshold);
       from = lane::select(under, lane::min(from, day), from);
       until = lane::select(under, day, until);
     }

@@ -26,7 +26,6 @@ struct Ops {
   NADIR_INLINE static V abs(V x) { return std::fabs(x); }
   NADIR_INLINE static V sqrt(V x) { return std::sqrt(x); }
   NADIR_INLINE static V log(V x) { return std::log(x); }
-  NADIR_INLINE static std::array<V, 2> sincos(V x) { return {std::sin(x), std::cos(x)}; }
   NADIR_INLINE static V exp2(V x) {
 #ifdef __CUDA_ARCH__
     if constexpr (sizeof(V) == 4) {

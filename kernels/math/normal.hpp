@@ -7,49 +7,55 @@ namespace nadir::lane {
 
 inline constexpr double log_root_two_pi = 0.91893853320467274;
 
-/// Phi(-a) exp(a^2 / 2) for a >= 0, as t P(2 t - 1) with t = 4 / (4 + a). P is a Chebyshev fit on
-/// the whole range, with absolute error 1.1e-8 (float) and 2.3e-16 (double); P is 0.1 to 0.5.
+/// phi(a) / Phi(-a) for a >= 0: a, plus a rational function fitted to the whole range. Relative
+/// error: 1.2e-7 (float), 6.5e-16 (double).
 template <class V>
-NADIR_INLINE V scaled_normal_tail(V a) {
-  const V t = V(4) / (V(4) + a);
-  const V u = t + t - V(1);
+NADIR_INLINE V normal_hazard(V a) {
+  const V x = lane::min(a, V(1e8));
   if constexpr (sizeof(Real<V>) == 4) {
-    return t * polynomial(u, 4.065407891e-5, 3.233503077e-5, -0.0003939380203, -0.0008690491151,
-                          0.001880313883, 0.01509882836, 0.04663104608, 0.09678438987, 0.1519741489,
-                          0.1888212818);
+    return a + polynomial(x, 1.0, 8.359428998, 31.26963707, 57.9650837) /
+                   polynomial(x, 1.0, 8.35226243, 33.47277427, 72.27644892, 72.64846741);
   } else {
-    return t * polynomial(u, 3.11810172054409818e-10, 1.68962473091690957e-9,
-                          -4.85257534122241575e-9, -1.41547457901228711e-8, 4.04671395943667477e-8,
-                          5.87256642653341317e-8, -2.5663007093870759e-7, -1.50004377720712027e-7,
-                          1.48063248159946194e-6, 1.75301450206702711e-7, -8.78635543679683068e-6,
-                          -4.75763118693066968e-7, 0.00005777377036357227, 0.0000333358034567332343,
-                          -0.000407704618719916199, -0.000869923057892799394,
-                          0.00188504724194808779, 0.0150991437205732344, 0.046630464489907818,
-                          0.0967843501856074481, 0.151974160492973053, 0.188821282603937651);
+    return a + polynomial(x, 1.0, 25.0074877248399881, 308.151333765443934, 2405.18821504289595,
+                          12924.9290350213185, 48962.1898172069333, 128455.886815979145,
+                          216480.191509403671, 185888.847009075783) /
+                   polynomial(x, 1.0, 25.0074877321233687, 310.151332481010151, 2455.20328541939242,
+                              13535.2276896258638, 53622.6324754338931, 152496.656001104297,
+                              301055.601422522524, 377422.355532448584, 232977.119925752674);
   }
 }
 
-/// Phi(z) = factor * exp(exponent), a form that cannot underflow.
+/// Phi(z) = exp(exponent) / divisor, a form that cannot underflow.
 template <class V>
 struct NormalCdf {
-  V factor;
   V exponent;
+  V divisor;
   V slope;  ///< of log Phi
 
-  NADIR_INLINE V log() const { return lane::log(factor) + exponent; }
-  NADIR_INLINE V value() const { return factor * lane::exp(exponent); }
+  NADIR_INLINE V log() const { return exponent - lane::log(divisor); }
+  NADIR_INLINE V value() const { return lane::exp(exponent) / divisor; }
 };
 
 template <class V>
 NADIR_INLINE NormalCdf<V> normal_cdf(V z) {
-  const V one_over_root_two_pi(0.3989422804014327);
-  const V tail = scaled_normal_tail(lane::abs(z));
-  const V exponent = V(-0.5) * z * z;
+  const V hazard = normal_hazard(lane::abs(z));
+  const V log_bell = V(-0.5) * z * z - V(log_root_two_pi);
   const Mask<V> upper = z > V(0);
-  if (!lane::any<V>(upper)) return {tail, exponent, one_over_root_two_pi / tail};
-  const V bell = lane::select(upper, lane::exp(exponent), V(1));
-  const V factor = lane::select(upper, V(1) - bell * tail, tail);
-  return {factor, lane::select(upper, V(0), exponent), one_over_root_two_pi * bell / factor};
+  if (!lane::any<V>(upper)) return {log_bell, hazard, hazard};
+  const V bell = lane::exp(log_bell);
+  const V divisor = lane::select(upper, V(1) + bell / (hazard - bell), hazard);
+  return {lane::select(upper, V(0), log_bell), divisor,
+          lane::select(upper, bell * divisor, hazard)};
+}
+
+/// The slope of log Phi, with no division or exponential: within 0.002 from -4 upwards, and 3%
+/// below.
+template <class V>
+NADIR_INLINE V rough_cdf_slope(V z) {
+  const V x = lane::clamp(z, V(-4), V(3.5));
+  return lane::max(V(-4) - z, V(0)) +
+         (V(3.5) - x) * polynomial(x, -2.36430348e-5, -1.07010270e-4, 6.84278732e-4, 4.75800128e-3,
+                                   -8.05035971e-4, -0.116283517, 0.227523766);
 }
 
 }  // namespace nadir::lane

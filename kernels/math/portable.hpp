@@ -6,7 +6,9 @@
 #ifdef __CUDACC__
 #define NADIR_INLINE __device__ __forceinline__
 #define NADIR_OUTLINE __device__ __noinline__
+#define NADIR_INLINE_LAMBDA
 #else
 #define NADIR_INLINE [[gnu::always_inline]] inline
-#define NADIR_OUTLINE [[gnu::noinline]]
+#define NADIR_OUTLINE [[gnu::noinline, gnu::flatten]]
+#define NADIR_INLINE_LAMBDA __attribute__((always_inline))
 #endif

@@ -8,7 +8,8 @@
 namespace nadir {
 
 struct MathProbe {
-  enum Field { input, exp2, log, log_cdf, log_cdf_slope, uniform, normal, fields };
+  enum Field { input, exp2, log, log_cdf, log_cdf_slope, rough_slope, uniform, normal, fields };
+  static constexpr RandomStream stream{{1, 2}, 3, 4};
   struct View {
     Reals values;  ///< packs of Field
     int count = 0;
@@ -18,14 +19,15 @@ struct MathProbe {
   template <TeamLike Team>
   NADIR_INLINE static void run(Team& team, const View& view, int /*index*/) {
     using V = typename Team::Lane;
-    const RandomStream random{{1, 2}, 3, 4};
+    constexpr RandomStream random = stream;
     lane::Total<V> total;
     team.each(view.count, [&](int first) {
       const Fields<Team> row(view.values, fields, first);
       const V x = row[input];
       const auto cdf = lane::normal_cdf(x);
       row.set(exp2, std::array{lane::exp2(x), lane::log(x), cdf.log(), cdf.slope,
-                               random.uniforms<V>(0, first)[3], random.normals<V>(1, first)[2]});
+                               lane::rough_cdf_slope(x), random.uniforms<V>(0, first)[3],
+                               random.normals<V>(1, first)[2]});
       total += lane::where(lane::below<V>(first, view.count), x);
     });
     const double sum = team_sum(team, total);

@@ -22,16 +22,15 @@ struct RandomStream {
     using Real = lane::Real<V>;
     constexpr unsigned bits = sizeof(Real) == 4 ? 23 : 31;
     constexpr Real step = Real(1) / static_cast<Real>(1U << bits);
-    std::array<lane::Elements<V>, 4> values;
-    for (int i = 0; i < lane::size<V>; ++i) {
-      const RandomWords words = philox(key, first + i, iteration, move, chain);
-      for (int word = 0; word < 4; ++word) {
-        const auto top = static_cast<std::int32_t>(words[word] >> (32 - bits));
-        values[word][i] = (static_cast<Real>(top) + Real(0.5)) * step;
-      }
+    const auto words =
+        PhiloxLanes<V>::words(key, {static_cast<std::uint32_t>(first), iteration, move, chain});
+    std::array<V, 4> values;
+    for (int word = 0; word < 4; ++word) {
+      const V top = lane::generate<V>(
+          [&](int i) { return static_cast<std::int32_t>(words[word][i] >> (32 - bits)); });
+      values[word] = (top + V(0.5)) * V(step);
     }
-    return {lane::load<V>(values[0].data()), lane::load<V>(values[1].data()),
-            lane::load<V>(values[2].data()), lane::load<V>(values[3].data())};
+    return values;
   }
 
   /// Four standard normals for each item.
@@ -49,10 +48,20 @@ struct RandomStream {
     return on_circle(lane::sqrt(V(-2) * lane::log(for_radius)), for_angle);
   }
 
-  /// The angle is doubled twice from one small enough to need no range reduction.
+  /// The angle is doubled twice from one small enough for a short Taylor series.
   template <class V>
   NADIR_INLINE static std::array<V, 2> on_circle(V radius, V for_angle) {
-    auto [sine, cosine] = lane::Ops<V>::sincos((for_angle - V(0.5)) * V(std::numbers::pi / 2));
+    const V angle = (for_angle - V(0.5)) * V(std::numbers::pi / 2);
+    const V square = angle * angle;
+    constexpr int terms = sizeof(lane::Real<V>) == 4 ? 4 : 6;
+    V sine(1);
+    V cosine(1);
+    for (int n = 2 * terms; n > 0; n -= 2) {
+      sine = V(1) - square * V(lane::Real<V>(1) / static_cast<lane::Real<V>>(n * (n + 1))) * sine;
+      cosine =
+          V(1) - square * V(lane::Real<V>(1) / static_cast<lane::Real<V>>(n * (n - 1))) * cosine;
+    }
+    sine *= angle;
     for (int doubling = 0; doubling < 2; ++doubling) {
       const V doubled_sine = V(2) * sine * cosine;
       cosine = (cosine - sine) * (cosine + sine);

@@ -19,9 +19,13 @@ NADIR_INLINE Vector<V, n> filled(V value) {
 
 template <class V, std::size_t n>
 NADIR_INLINE V dot(const Vector<V, n>& a, const Vector<V, n>& b) {
-  V sum = a[0] * b[0];
-  for (std::size_t i = 1; i < n; ++i) sum += a[i] * b[i];
-  return sum;
+  // A long product is summed in strands, which a processor works on side by side.
+  constexpr std::size_t strands = n > 12 ? 3 : 1;
+  Vector<V, strands> sums;
+  for (std::size_t i = 0; i < strands; ++i) sums[i] = a[i] * b[i];
+  for (std::size_t i = strands; i < n; ++i) sums[i % strands] += a[i] * b[i];
+  for (std::size_t i = 1; i < strands; ++i) sums[0] += sums[i];
+  return sums[0];
 }
 
 /// y += a x
@@ -113,30 +117,6 @@ NADIR_OUTLINE Symmetric<V, n> inverse(const Symmetric<V, n>& a) {
     result.add_outer(factor.solve_transposed(unit));
   }
   return result;
-}
-
-/// A square matrix by rows, close enough to the identity for elimination without pivots.
-template <class V, std::size_t n>
-using Square = std::array<Vector<V, n>, n>;
-
-/// Replaces x by a^-1 x, and returns the determinant.
-template <class V, std::size_t n>
-NADIR_INLINE V eliminate(Square<V, n> a, Vector<V, n>& x) {
-  V determinant(1);
-  for (std::size_t pivot = 0; pivot < n; ++pivot) {
-    determinant *= a[pivot][pivot];
-    a[pivot][pivot] = V(1) / a[pivot][pivot];
-    for (std::size_t row = pivot + 1; row < n; ++row) {
-      const V ratio = a[row][pivot] * a[pivot][pivot];
-      for (std::size_t k = pivot + 1; k < n; ++k) a[row][k] -= ratio * a[pivot][k];
-      x[row] -= ratio * x[pivot];
-    }
-  }
-  for (std::size_t row = n; row-- > 0;) {
-    for (std::size_t k = row + 1; k < n; ++k) x[row] -= a[row][k] * x[k];
-    x[row] *= a[row][row];
-  }
-  return determinant;
 }
 
 }  // namespace nadir

@@ -43,12 +43,26 @@ struct Biexponential {
     return lane::log(odds / resistant / sensitive * (cross(growth, decay) / determinant));
   }
 
+  /// Completes `moved`, whose resistant part is new, with the rho_s that keeps f as it was at one
+  /// time. Returns the log Jacobian, which is NaN if no decay can do that.
+  template <class V>
+  NADIR_INLINE static V hold_by_decay(const std::array<V, effects>& theta, V time,
+                                      std::array<V, effects>& moved) {
+    const V odds = lane::exp(theta[pi_r]);
+    const V new_odds = lane::exp(moved[pi_r]);
+    // Sizes are in units of the new sensitive part's start.
+    const V size = (V(1) + new_odds) / (V(1) + odds);
+    const V gap = size * odds * lane::exp(lane::exp(theta[rho_r]) * time) -
+                  new_odds * lane::exp(lane::exp(moved[rho_r]) * time);
+    return decay_to_fill(theta[rho_s], time, size, gap, moved[rho_s]);
+  }
+
   /// One patient's curve.
   template <class V>
   class Curve {
    public:
-    /// The derivatives of f are sums of these terms.
-    using Terms = std::array<V, 4>;
+    /// The derivatives of f are sums of these, and of these times t.
+    using Parts = std::array<V, 2>;
 
     /// From (log(-rho_s), log(rho_r), logit(pi_r), log(m0)).
     NADIR_INLINE explicit Curve(const std::array<V, effects>& theta)
@@ -63,17 +77,16 @@ struct Biexponential {
       sensitive_ = start * sensitive_share_;
     }
 
-    NADIR_INLINE V value(V t, Terms& terms) const {
-      const V resistant = resistant_ * exp_of_product(rho_r_, t);
-      const V sensitive = sensitive_ * exp_of_product(rho_s_, t);
-      terms = {resistant, sensitive, resistant * t, sensitive * t};
-      return resistant + sensitive;
+    NADIR_INLINE CurveValue<Parts, V> value(V t) const {
+      const Parts parts{exp_of_product(rho_r_, t), exp_of_product(rho_s_, t)};
+      return {resistant_ * parts[0] + sensitive_ * parts[1], parts};
     }
 
-    /// The gradient in theta of a weighted sum of f over visits, from the same sum of the terms.
-    NADIR_INLINE std::array<V, effects> gradient(const Terms& sums) const {
-      const auto& [resistant, sensitive, resistant_t, sensitive_t] = sums;
-      return {rho_s_ * sensitive_t, rho_r_ * resistant_t,
+    /// The gradient in theta of a weighted sum of f over visits, from the same sums of the parts.
+    NADIR_INLINE std::array<V, effects> gradient(const Parts& sums, const Parts& timed) const {
+      const V resistant = resistant_ * sums[0];
+      const V sensitive = sensitive_ * sums[1];
+      return {rho_s_ * sensitive_ * timed[1], rho_r_ * resistant_ * timed[0],
               sensitive_share_ * resistant - resistant_share_ * sensitive, resistant + sensitive};
     }
 

@@ -34,11 +34,22 @@ NADIR_INLINE V exp_of_product(V rate, V t) {
   return lane::exp2((rate * V(std::numbers::log2e)) * t);
 }
 
-/// f(t) alone.
-template <class Curve, class V>
-NADIR_INLINE V curve_at(const Curve& curve, V t) {
-  typename Curve::Terms unused;
-  return curve.value(t, unused);
+/// Finds the log(-rho_s) at which a part that starts at 1 is, at `time`, `gap` above one that
+/// starts at `size` and has `log_rate`. Returns the log of its derivative in `log_rate`.
+template <class V>
+NADIR_INLINE V decay_to_fill(V log_rate, V time, V size, V gap, V& new_log_rate) {
+  const V fall = lane::exp(log_rate) * time;
+  const V level = size * lane::exp(-fall);
+  const V new_fall = -lane::log(level + gap);
+  new_log_rate = lane::log(new_fall / time);
+  return lane::log(level * fall / ((level + gap) * new_fall));
 }
+
+/// f at one time, with the parts that its derivatives are made of.
+template <class Parts, class V>
+struct CurveValue {
+  V f;
+  Parts parts;
+};
 
 }  // namespace nadir

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "kernels/math/normal.hpp"
+#include "kernels/math/staggered.hpp"
 #include "kernels/math/triangular.hpp"
 #include "kernels/models/cohort_view.hpp"
+#include "kernels/models/curve.hpp"
 #include "kernels/team.hpp"
 
 namespace nadir {
@@ -41,56 +43,73 @@ struct Likelihood {
   }
 };
 
-/// The inner steps of a trajectory need only the gradient, which saves the logarithms.
-enum class Need { gradient, everything };
+/// The inner steps of a trajectory need only a force that is close to the gradient, since the
+/// accept step corrects it. That saves the logarithms, and most of a censored visit's cost.
+enum class Need { force, everything };
 
 /// Sums over one patient's visits. With z the standardised residual, an exact value adds
 /// -z^2 / 2 - log sd, and a censored one log Phi(z).
 template <class Curve, class V, ErrorModel error, Need need>
 struct VisitSums {
-  typename Curve::Terms terms = filled<V, std::tuple_size_v<typename Curve::Terms>>(V(0));
+  using Parts = typename Curve::Parts;
+  /// Exact visits then sum plain residuals, and `end_exact` divides once.
+  static constexpr bool constant_sd = error != ErrorModel::combined;
+
+  Parts parts = filled<V, std::tuple_size_v<Parts>>(V(0));
+  Parts timed_parts = parts;
   V log_density = V(0);
   V noise_score = V(0);  ///< the derivative in log sigma and log b together, less -1 an exact visit
   V proportional_score = V(0);
-  V pending = V(1);  ///< a product whose logarithm belongs in log_density
+  V pending = V(1);  ///< a product whose logarithm is to be taken from log_density
 
   template <bool censored>
-  NADIR_INLINE void add(const Curve& curve, const Noise<V>& noise, V time, V y) {
+  NADIR_INLINE void add(const CurveValue<Parts, V>& value, const Noise<V>& noise, V time, V y) {
     const lane::Mask<V> present = lane::is_number(y);
-    typename Curve::Terms visit_terms;
-    const V f = curve.value(time, visit_terms);
+    const auto& [f, visit_parts] = value;
 
     V shrink(1);  // sigma / sd
-    if constexpr (error == ErrorModel::combined) {
-      shrink = V(1) / lane::sqrt(V(1) + noise.relative_variance * f * f);
-    }
-    const V residual = error == ErrorModel::lognormal ? y - lane::log(f) : y - f;
-    const V z = lane::where(present, residual * noise.inverse_sigma * shrink);
+    if constexpr (!constant_sd) shrink = V(1) / lane::sqrt(V(1) + noise.relative_variance * f * f);
+    V z = error == ErrorModel::lognormal ? y - lane::log(f) : y - f;
+    if constexpr (censored || !constant_sd) z *= noise.inverse_sigma * shrink;
+    z = lane::where(present, z);
 
     V pull = z;  // minus the derivative in z
-    if constexpr (censored) {
+    if constexpr (censored && need == Need::force) {
+      pull = lane::where(present, -lane::rough_cdf_slope(z));
+    } else if constexpr (censored) {
       const auto cdf = lane::normal_cdf(z);
       pull = lane::where(present, -cdf.slope);
-      if constexpr (need == Need::everything) {
-        log_density += lane::where(present, cdf.exponent);
-        pending *= lane::select(present, cdf.factor, V(1));
-      }
-    } else if constexpr (need == Need::everything) {
-      log_density -= V(0.5) * z * z;
-      if constexpr (error == ErrorModel::combined)
-        log_density += lane::where(present, lane::log(shrink));
+      log_density += lane::where(present, cdf.exponent);
+      pending *= lane::select(present, cdf.divisor, V(1));
+    } else if constexpr (!constant_sd && need == Need::everything) {
+      log_density += lane::where(present, lane::log(shrink));
     }
     noise_score += pull * z;
 
     V weight = pull;  // sigma times the derivative in f
     if constexpr (error == ErrorModel::lognormal) weight = pull / f;
-    if constexpr (error == ErrorModel::combined) {
+    if constexpr (!constant_sd) {
       const V sd_score = lane::where(present, censored ? pull * z : pull * z - V(1));
       const V log_sd_slope = noise.relative_variance * f * shrink * shrink;
       weight = pull * shrink + sd_score * log_sd_slope / noise.inverse_sigma;
       proportional_score += sd_score * log_sd_slope * f;
     }
-    add_scaled(terms, weight, visit_terms);
+    add_scaled(parts, weight, visit_parts);
+    add_scaled(timed_parts, weight * time, visit_parts);
+  }
+
+  /// Between the exact visits and the censored ones.
+  NADIR_INLINE void end_exact(const Noise<V>& noise) {
+    if constexpr (constant_sd) {
+      scale_parts(noise.inverse_sigma);
+      noise_score *= lane::square(noise.inverse_sigma);
+    }
+    log_density -= V(0.5) * noise_score;
+  }
+
+  NADIR_INLINE void scale_parts(V factor) {
+    for (V& sum : parts) sum *= factor;
+    for (V& sum : timed_parts) sum *= factor;
   }
 };
 
@@ -107,25 +126,34 @@ NADIR_INLINE Likelihood<V, Model::effects> sum_visits(const CohortView& cohort, 
   constexpr int stride = VisitField::count * Team::width;
   const auto* visit = cohort.visits.as<typename Team::Real>() +
                       static_cast<std::size_t>(rows.first) * stride + first % Team::width;
-  const auto time = [&] { return lane::load<V>(visit + VisitField::time * Team::width); };
-  const auto value = [&] { return lane::load<V>(visit + VisitField::value * Team::width); };
-  for (int row = 0; row < rows.exact; ++row, visit += stride) {
-    sums.template add<false>(curve, noise, time(), value());
-  }
-  for (int row = 0; row < rows.censored; ++row, visit += stride) {
-    sums.template add<true>(curve, noise, time(), value());
-    // Four factors underflow only if each residual is a billion SDs.
+  const auto read = [&](int row, int field) {
+    return lane::load<V>(visit + row * stride + field * Team::width);
+  };
+  const auto evaluate = [&](int row) NADIR_INLINE_LAMBDA {
+    return curve.value(read(row, VisitField::time));
+  };
+  staggered(rows.exact, evaluate, [&](int row, const auto& value) NADIR_INLINE_LAMBDA {
+    sums.template add<false>(value, noise, read(row, VisitField::time),
+                             read(row, VisitField::value));
+  });
+  sums.end_exact(noise);
+  visit += rows.exact * stride;
+  staggered(rows.censored, evaluate, [&](int row, const auto& value) NADIR_INLINE_LAMBDA {
+    sums.template add<true>(value, noise, read(row, VisitField::time),
+                            read(row, VisitField::value));
+    // Four divisors overflow only if each residual is a billion SDs.
     if (need == Need::everything && (row % 4 == 3 || row + 1 == rows.censored)) {
-      sums.log_density += lane::log(sums.pending);
+      sums.log_density -= lane::log(sums.pending);
       sums.pending = V(1);
     }
-  }
+  });
 
-  for (V& term : sums.terms) term *= noise.inverse_sigma;
-  if constexpr (need == Need::gradient) return {V(0), curve.gradient(sums.terms), V(0), V(0)};
+  sums.scale_parts(noise.inverse_sigma);
+  const auto gradient = curve.gradient(sums.parts, sums.timed_parts);
+  if constexpr (need == Need::force) return {V(0), gradient, V(0), V(0)};
   const V exact =
       Fields<Team>(cohort.details, PatientField::count, first)[PatientField::exact_visits];
-  return {sums.log_density - exact * noise.log_sigma, curve.gradient(sums.terms),
+  return {sums.log_density - exact * noise.log_sigma, gradient,
           sums.noise_score - exact - sums.proportional_score, sums.proportional_score};
 }
 

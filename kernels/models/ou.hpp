@@ -5,6 +5,7 @@
 // their normal distribution given the rest.
 #pragma once
 
+#include "kernels/math/staggered.hpp"
 #include "kernels/models/ou_filter.hpp"
 #include "kernels/models/ou_view.hpp"
 #include "kernels/samplers/nuts.hpp"
@@ -137,12 +138,17 @@ class OuDensity {
     Filter filter = Filter::starting(rates, patient[ou_patient::first_value]);
     OuLikelihood<V> likelihood;
     const int* rows = view_.first_row + first / Team::width;
-    for (int row = rows[0]; row < rows[1]; ++row) {
-      const Fields<Team> visit(view_.visits, ou_visit::fields,
-                               row * Team::width + first % Team::width);
-      const V gap = visit[ou_visit::gap];
-      likelihood.add(filter, rates, {rates.theta, gap}, visit[ou_visit::value], V(0) < gap);
-    }
+    const auto visit = [&](int row, int field) {
+      return Fields<Team>(view_.visits, ou_visit::fields,
+                          (rows[0] + row) * Team::width + first % Team::width)[field];
+    };
+    staggered(
+        rows[1] - rows[0],
+        [&](int row) NADIR_INLINE_LAMBDA { return OuDecay<V>(theta, visit(row, ou_visit::gap)); },
+        [&](int row, const OuDecay<V>& decay) NADIR_INLINE_LAMBDA {
+          likelihood.add(filter, rates, decay, visit(row, ou_visit::value),
+                         V(0) < visit(row, ou_visit::gap));
+        });
     return likelihood;
   }
 

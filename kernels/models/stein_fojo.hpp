@@ -18,7 +18,7 @@ struct SteinFojo {
   template <class V>
   class Curve {
    public:
-    using Terms = std::array<V, 3>;
+    using Parts = std::array<V, 3>;
 
     /// From (log(-rho_s), log(rho_r), log(m0)).
     NADIR_INLINE explicit Curve(const std::array<V, effects>& theta)
@@ -26,7 +26,7 @@ struct SteinFojo {
           rho_r_(lane::exp(theta[rho_r])),
           m0_(lane::exp(theta[m0])) {}
 
-    NADIR_INLINE V value(V t, Terms& terms) const {
+    NADIR_INLINE CurveValue<Parts, V> value(V t) const {
       const V growth = exp_of_product(rho_r_, t);
       const V decay = exp_of_product(rho_s_, t);
       // exp(x) - 1 cancels for small x, and after a deep response it is all that is left of f.
@@ -34,24 +34,31 @@ struct SteinFojo {
       constexpr double series_limit = sizeof(lane::Real<V>) == 4 ? 0.1 : 0.003;
       const V series = x * lane::polynomial(x, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5, 1.0);
       const V f = m0_ * (lane::select(x < V(series_limit), series, growth - V(1)) + decay);
-      terms = {decay * t, growth * t, f};
-      return f;
+      return {f, {decay, growth, f}};
     }
 
-    NADIR_INLINE std::array<V, effects> gradient(const Terms& sums) const {
-      const auto& [decay_t, growth_t, f] = sums;
-      return {m0_ * rho_s_ * decay_t, m0_ * rho_r_ * growth_t, f};
+    NADIR_INLINE std::array<V, effects> gradient(const Parts& sums, const Parts& timed) const {
+      return {m0_ * rho_s_ * timed[0], m0_ * rho_r_ * timed[1], sums[2]};
     }
 
    private:
     V rho_s_, rho_r_, m0_;
   };
 
+  /// As Biexponential::hold_by_decay.
+  template <class V>
+  NADIR_INLINE static V hold_by_decay(const std::array<V, effects>& theta, V time,
+                                      std::array<V, effects>& moved) {
+    const V growth = lane::exp(lane::exp(theta[rho_r]) * time);
+    return decay_to_fill(theta[rho_s], time, V(1),
+                         growth - lane::exp(lane::exp(moved[rho_r]) * time), moved[rho_s]);
+  }
+
   /// With one size to set, only the early level can be held.
   template <class V>
   NADIR_INLINE static V hold_levels(const std::array<V, effects>& theta, V early, V /*late*/,
                                     std::array<V, effects>& moved) {
-    moved[m0] += lane::log(curve_at(Curve<V>(theta), early) / curve_at(Curve<V>(moved), early));
+    moved[m0] += lane::log(Curve<V>(theta).value(early).f / Curve<V>(moved).value(early).f);
     return V(0);
   }
 };

@@ -112,7 +112,7 @@ std::map<std::string, SweepPlan> single_moves(const CurveCase& kind) {
   const auto plan = [&](const char* name) -> SweepPlan& { return plans[name] = no_moves; };
   plan("trajectory").trajectory = true;
   plan("population jump").population_jump = true;
-  plans["population jump"].short_history = 100;
+  plan("held jump").short_history = 100;
   plan("rate jump").rate_jump = true;
   plan("population draw").population_draw = true;
   plan("non-centred").funnel = {INFINITY, 0.3, 0.8, INFINITY};

@@ -87,6 +87,26 @@ TEST_P(LaneMath, LogPhiAndItsSlopeMatchErfcFarIntoTheTail) {
     const double tolerance = by_precision(1e-6, 1e-14);
     ASSERT_NEAR(probed(i, MathProbe::log_cdf), log_cdf, tolerance * (1 - log_cdf));
     ASSERT_NEAR(probed(i, MathProbe::log_cdf_slope), slope, tolerance * (1 + slope));
+    ASSERT_NEAR(probed(i, MathProbe::rough_slope), slope, z < -4 ? 0.03 * slope : 0.002);
+  }
+}
+
+TEST_P(LaneMath, RandomNumbersAreThoseOfRandom123AndBoxMuller) {
+  constexpr int count = 1000;
+  const Probed probed(GetParam(), std::vector<double>(count));
+  const int bits = GetParam().precision == Precision::float32 ? 23 : 31;
+  const auto uniform = [&](int item, std::uint32_t move, int word) {
+    const RandomStream& at = MathProbe::stream;
+    const std::uint32_t top =
+        philox(at.key, item, at.iteration, move, at.chain)[word] >> (32 - bits);
+    return std::ldexp(top + 0.5, -bits);
+  };
+  for (int i = 0; i < count; ++i) {
+    ASSERT_EQ(probed(i, MathProbe::uniform), uniform(i, 0, 3));
+    const double radius = std::sqrt(-2 * std::log(uniform(i, 1, 2)));
+    ASSERT_NEAR(probed(i, MathProbe::normal),
+                radius * std::sin(2 * std::numbers::pi * (uniform(i, 1, 3) - 0.5)),
+                radius * by_precision(2e-6, 1e-11));
   }
 }
 

@@ -74,6 +74,7 @@ class NewPatientChains : public Chains {
                         .tuning = tuning_.view(),
                         .lessons = lessons_.view(),
                         .target_acceptance = settings.target_acceptance,
+                        .plan = {.held_jumps = 1},
                         .teachers = new_patient_chains},
                 .curve = problem.model.curve,
                 .population = problem.population.input(),

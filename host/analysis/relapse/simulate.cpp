@@ -108,7 +108,7 @@ SimulatedEffects simulate_patient(const Simulation& simulation, std::size_t inde
     const typename Model::template Curve<double> curve(theta);
     visits.clear();
     for (const double time : simulated_times(simulation, index, random)) {
-      visits.push_back(measured_visit(simulation, time, curve_at(curve, time), random));
+      visits.push_back(measured_visit(simulation, time, curve.value(time).f, random));
     }
     std::stable_sort(visits.begin(), visits.end(), [](const Visit& left, const Visit& right) {
       return std::tie(left.time, left.value) < std::tie(right.time, right.value);

@@ -2,33 +2,14 @@
 //
 // With few visits a patient, the effects pin alpha and omega far more tightly than the data do, so
 // drawing each given the other crawls. Here a Hamiltonian trajectory of all the shared parameters
-// drags each patient along learned affine fields (see learn.hpp). A drift is the Cayley map
-// w' = (I - B/2)^-1 ((I + B/2) w + b), which the opposite drift undoes exactly, and its Jacobian
-// enters the acceptance ratio. So the move is valid whatever the fields are.
+// drags each patient along learned affine fields (see learn.hpp). The opposite drift undoes a drift
+// exactly, and its Jacobian enters the acceptance ratio. So the move is valid whatever the fields
+// are.
 #pragma once
 
 #include "kernels/samplers/blocked/chain.hpp"
 
 namespace nadir {
-
-/// Moves w along the field (b, B), and returns the log Jacobian.
-template <class V, std::size_t effects, std::size_t features>
-NADIR_INLINE V cayley_drift(const Vector<V, features>& field, Vector<V, effects>& w) {
-  Square<V, effects> ahead;
-  Square<V, effects> behind;
-  Vector<V, effects> moved;
-  for (std::size_t row = 0; row < effects; ++row) {
-    for (std::size_t k = 0; k < effects; ++k) {
-      const V half = V(0.5) * field[effects * (row + 1) + k];
-      ahead[row][k] = V(row == k ? 1 : 0) + half;
-      behind[row][k] = V(row == k ? 1 : 0) - half;
-    }
-    moved[row] = dot(ahead[row], w) + field[row];
-  }
-  const V determinant = eliminate(ahead, w) / eliminate(behind, moved);
-  w = moved;
-  return lane::log(lane::abs(determinant));
-}
 
 /// The log density and its rate of change along each shared parameter's field.
 struct CarryPoint {
@@ -67,7 +48,7 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
         add_scaled(field, V(static_cast<typename Chain::Real>((*shift)[d])),
                    tuning.template get<features>(tuned.flow(d)));
       }
-      totals[index.size() + 1] += lane::where(live, cayley_drift(field, w));
+      totals[index.size() + 1] += lane::where(live, Frame::drift(field, w));
       point.theta = frame.theta(w, bends);
       point.fit = density.fit(point.theta);
       point.store(chain.state(first), StateFields{effects}.candidate());

@@ -44,17 +44,36 @@ struct Frame {
   }
 
   /// Along an affine field b + B w, with its change of volume, the log density changes at the rate
-  /// (b, B) . features.
+  /// (b, B) . features. B is upper triangular, as L' is; a full one mixes no better.
   NADIR_INLINE static Features features(const Effects& w, const Effects& whitened_gradient) {
     Features result;
     for (int row = 0; row < effects; ++row) {
       result[row] = whitened_gradient[row];
-      for (int k = 0; k < effects; ++k) {
-        result[effects * (row + 1) + k] = whitened_gradient[row] * w[k] + V(row == k ? 1 : 0);
-      }
+      result[cell(row, row)] = whitened_gradient[row] * w[row] + V(1);
+      for (int k = row + 1; k < effects; ++k) result[cell(row, k)] = whitened_gradient[row] * w[k];
     }
     return result;
   }
+
+  /// Moves w along a field, by a midpoint rule that the opposite field undoes exactly. Returns the
+  /// log Jacobian, which is the trace of B.
+  NADIR_INLINE static V drift(const Features& field, Effects& w) {
+    V trace(0);
+    Effects midpoint;
+    for (int row = effects - 1; row >= 0; --row) {
+      V push = field[row];
+      for (int k = row + 1; k < effects; ++k) push += field[cell(row, k)] * midpoint[k];
+      const V stretch = lane::exp(V(0.5) * field[cell(row, row)]);
+      const V moved = stretch * (stretch * w[row] + push);
+      midpoint[row] = V(0.5) * (w[row] + moved);
+      w[row] = moved;
+      trace += field[cell(row, row)];
+    }
+    return trace;
+  }
+
+ private:
+  static constexpr int cell(int row, int column) { return effects + triangle_size(column) + row; }
 };
 
 }  // namespace nadir

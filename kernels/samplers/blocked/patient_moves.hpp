@@ -5,6 +5,9 @@
 
 namespace nadir {
 
+/// Days. Jumps hold the curve at a later time than the first, even for a patient seen only once.
+inline constexpr float shortest_span = 14;
+
 /// A Hamiltonian trajectory in sheared coordinates; `metric` factors the mass matrix. Returns the
 /// log acceptance ratio, which is NaN or -infinity after an overflow.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
@@ -24,7 +27,7 @@ NADIR_INLINE V patient_trajectory(const PatientDensity<Model, Team>& density,
     add_scaled(z, step, metric.solve_transposed(momentum));
     point.theta = shear.theta(z, bends);
     point.fit =
-        left > 0 ? density.template fit<Need::gradient>(point.theta) : density.fit(point.theta);
+        left > 0 ? density.template fit<Need::force>(point.theta) : density.fit(point.theta);
     kick(left > 0 ? step : V(0.5) * step);
   }
   return density.log_density(point.theta, point.fit) - V(0.5) * dot(momentum, momentum) - start;
@@ -46,6 +49,24 @@ NADIR_INLINE void population_jump(const PatientDensity<Model, Team>& density, un
   const V now = lane::select(lane::finite(point.fit.log_density), point.fit.log_density,
                              V(-std::numeric_limits<lane::Real<V>>::infinity()));
   point.take(uniform < acceptance(proposal.fit.log_density - now), proposal);
+}
+
+/// Proposes the resistant part afresh from the population, while the decay makes up the difference
+/// at one time. A short history pins that level, and little else.
+template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
+NADIR_INLINE void held_jump(const PatientDensity<Model, Team>& density, V time,
+                            const std::array<V, 4>& uniforms, PatientPoint<V, effects>& point) {
+  const auto normals = RandomStream::normal_pair(uniforms[0], uniforms[1]);
+  PatientPoint<V, effects> proposal = point;
+  for (int k = Model::rho_r; k < Model::m0; ++k)
+    proposal.theta[k] =
+        density.mean()[k] + density.population().omega[k] * normals[k - Model::rho_r];
+  const V log_jacobian = Model::hold_by_decay(point.theta, time, proposal.theta);
+  proposal.fit = density.fit(proposal.theta);
+  const auto weight = [&](const PatientPoint<V, effects>& at) {
+    return at.fit.log_density - V(0.5) * lane::square(density.standardised(at.theta)[Model::rho_s]);
+  };
+  point.take(uniforms[2] < acceptance(weight(proposal) - weight(point) + log_jacobian), proposal);
 }
 
 /// Proposes both rates afresh, from a wide t distribution around their usual values, while the
@@ -104,7 +125,7 @@ NADIR_INLINE int trajectory_steps(lane::Mask<V> live, V step) {
   constexpr int most_steps = 8;
   int steps = 2;
   while (steps < most_steps &&
-         lane::any<V>(live && step * V(static_cast<lane::Real<V>>(steps)) < V(2.6)))
+         lane::any<V>(live && step * V(static_cast<lane::Real<V>>(steps)) < V(2)))
     ++steps;
   return steps;
 }
@@ -137,20 +158,20 @@ NADIR_INLINE V hamiltonian_move(const Chain& chain, int first, const Density& de
   return log_ratio;
 }
 
-/// One jump, or several for the cohort's shortest histories: they have the most rival explanations,
-/// and cost the least.
+/// The cohort's shortest histories make the most: they have the most rival explanations, and cost
+/// the least.
 template <class Chain, class Density, class V = typename Chain::V>
-NADIR_INLINE void population_jumps(const Chain& chain, int first, const Density& density, V uniform,
-                                   typename Chain::Point& point) {
+NADIR_INLINE void held_jumps(const Chain& chain, int first, const Density& density, V last_time,
+                             typename Chain::Point& point) {
+  const SweepPlan& plan = chain.view.plan;
   const PackRows rows = chain.view.cohort.packs[first / Chain::Team::width];
-  const std::uint32_t jumps =
-      rows.exact + rows.censored <= chain.view.plan.short_history ? BlockedMove::most_jumps : 1;
+  const std::uint32_t jumps = rows.exact + rows.censored <= plan.short_history
+                                  ? BlockedMove::most_held_jumps
+                                  : plan.held_jumps;
   for (std::uint32_t jump = 0; jump < jumps; ++jump) {
-    const std::uint32_t move = BlockedMove::population_jump + 2 * jump;
-    if (jump > 0) uniform = chain.random.template uniforms<V>(move + 1, first)[0];
-    population_jump(density,
-                    jump_effects<typename Chain::Model>(jump == 0 ? chain.random.iteration : 1),
-                    chain.random.template normals<V>(move, first), uniform, point);
+    const auto uniforms = chain.random.template uniforms<V>(BlockedMove::held_jump + jump, first);
+    held_jump(density, lane::max(last_time, V(shortest_span)) * (V(0.5) + V(0.5) * uniforms[3]),
+              uniforms, point);
   }
 }
 
@@ -176,14 +197,17 @@ NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
       tally[0] += lane::where(live, acceptance(log_ratio));
       tally[1] += lane::where(live, lane::select(lane::finite(log_ratio), V(0), V(1)));
     }
-    if (plan.population_jump) population_jumps(chain, first, density, choices[2], point);
+    if (plan.population_jump) {
+      population_jump(density, jump_effects<typename Chain::Model>(random.iteration),
+                      random.normals<V>(BlockedMove::population_jump, first), choices[2], point);
+    }
+    const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,
+                                               first);
+    held_jumps(chain, first, density, details[PatientField::last_time], point);
     if (plan.rate_jump) {
       // Levels are held at the first visit, or on day 0 if m0 is anchored, and at or near the last.
-      const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,
-                                                 first);
       const V early = density.population().anchored ? V(0) : details[PatientField::first_time];
-      // The two times must differ, even for a patient who was seen on one day only.
-      const V late = early + lane::max(details[PatientField::last_time] - early, V(14)) *
+      const V late = early + lane::max(details[PatientField::last_time] - early, V(shortest_span)) *
                                  lane::min(V(0.65) + V(0.7) * choices[3], V(1));
       rate_jump(density, chain.tuning(first), early, late,
                 random.uniforms<V>(BlockedMove::rate_jump, first), point);

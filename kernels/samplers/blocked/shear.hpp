@@ -27,8 +27,14 @@ struct Shear {
         return;
       }
       const V odds = lane::exp(-lane::abs(theta));
-      value[k] = lane::min(theta, V(0)) - lane::log(V(1) + odds);
-      slope[k] = lane::select(theta > V(0), odds, V(1)) / (V(1) + odds);
+      // Any smooth bend is valid, so log(1 + odds) is a polynomial that is good to 3e-5.
+      constexpr std::array c{0.03296853, -0.14026595, 0.29538824, -0.494971785};
+      const V square = odds * odds;
+      value[k] = lane::min(theta, V(0)) - odds -
+                 square * (square * lane::polynomial(odds, c[0], c[1]) +
+                           lane::polynomial(odds, c[2], c[3]));
+      const V smaller = odds * lane::polynomial(odds, 5 * c[0], 4 * c[1], 3 * c[2], 2 * c[3], 1.0);
+      slope[k] = lane::select(theta > V(0), smaller, V(1) - smaller);
     }
   };
 

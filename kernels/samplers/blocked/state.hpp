@@ -34,7 +34,7 @@ struct TuningFields {
   constexpr int following() const { return usual_mean() + effects; }
   /// The affine field of each shared parameter: `features` coefficients.
   constexpr int flow(int parameter) const { return following() + effects + parameter * features(); }
-  constexpr int features() const { return effects + effects * effects; }
+  constexpr int features() const { return effects + triangle_size(effects); }
   constexpr int size() const { return flow(SharedIndex{effects}.size()); }
 };
 
@@ -81,12 +81,13 @@ struct BlockedChain {
 
 /// The counters that tell a sweep's random numbers apart.
 struct BlockedMove {
-  static constexpr std::uint32_t most_jumps = 3;
+  static constexpr std::uint32_t most_held_jumps = 2;
   enum : std::uint32_t {
     momentum,
     patient_choices,
     population_jump,
-    rate_jump = population_jump + 2 * most_jumps,
+    held_jump,
+    rate_jump = held_jump + most_held_jumps,
     population,
     non_centred,
     noise,
@@ -115,7 +116,8 @@ struct SweepPlan {
   std::array<double, max_effects> funnel{};
   double noise_step = 0;  ///< the longest random-walk step of log sigma
   int carry_steps = 2;
-  int short_history = 0;      ///< packs with at most this many visits make more jumps
+  std::uint32_t held_jumps = 0;
+  int short_history = -1;     ///< packs with at most this many visits make the most held jumps
   int regression_passes = 1;  ///< of coefficients, slab and ladder
 };
 
