@@ -8,13 +8,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
-
 from bench.measure import measure
 from bench.peers.problems import CASES, Case
 from bench.peers.results import Comparison, markdown, save_chart
 from bench.peers.runs import RATES, Run, disagreement, rates_of, read_summary
-from bench.peers.schedule import FIRST_SEED, Schedule
+from bench.peers.schedule import FIRST_SEED, NOT_RUN, Schedule
 from bench.peers.worker import PEERS
 
 VARIANTS = {
@@ -25,6 +23,7 @@ VARIANTS = {
     "cuda": "--device cuda",
 }
 SLOW_VARIANTS = ("scalar", "nuts")  # run once
+CLOSE = 1.5  # a peer within this factor of the best is repeated
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -84,34 +83,37 @@ def compare(name: str, arguments: argparse.Namespace) -> Comparison:
     schedule = Schedule(arguments.data, name, arguments.peers, arguments.limit)
     survey = schedule.survey()
     file = (arguments.reference or arguments.data / ".." / "reference") / str(case.reference)
-    references: list[pd.DataFrame] = [read_summary(file)] if file.exists() else []
-    # With no stored posterior, each run is held against the best-mixed other peer.
-    summaries = (run.summary for run in survey.values() if isinstance(run, Run))
-    references += sorted(summaries, key=lambda summary: -summary["ess_bulk"].min())
+    stored = read_summary(file) if file.exists() else None
+    surveyed = {peer: run for peer, run in survey.items() if isinstance(run, Run)}
 
     def confirmed(label: str, results: Sequence[Run | str]) -> Run | None:
         """The median of the runs whose posterior agrees. The others go into the notes."""
+        # With no stored posterior, runs are held against the best-mixed other peer.
+        others = (run.summary for peer, run in surveyed.items() if peer != label)
+        best = max(others, key=lambda summary: summary["ess_bulk"].min(), default=None)
+        reference = best if stored is None else stored
         runs = []
         for run in results:
             if isinstance(run, str):
                 comparison.notes[run].append(label)
-                continue
-            reference = next((other for other in references if other is not run.summary), None)
-            reason = "no other run" if reference is None else disagreement(run.summary, reference)
-            if reason:
+            elif (
+                reason := "no other run"
+                if reference is None
+                else disagreement(run.summary, reference)
+            ):
                 comparison.notes["posterior not confirmed"].append(f"{label} ({reason})")
             else:
                 runs.append(run)
         return median_run(runs, len(results))
 
-    peers = {peer: run for peer, result in survey.items() if (run := confirmed(peer, [result]))}
-    # The best of many single runs is partly lucky, so whichever leads is run again on new seeds.
+    # A single short run is lucky or unlucky, so those near the lead are made again on new seeds.
+    attempts = {peer: [result] for peer, result in survey.items()}
     repeated: set[str] = set()
-    while leaders := leading(peers) - repeated:
-        repeated.add(peer := min(leaders))
-        results = schedule.final(peer, arguments.seeds)
-        peers[peer] = confirmed(f"{peer} repeated", results) or peers[peer]
-    comparison.peers = list(peers.values())
+    while close := contenders(attempts) - repeated:
+        repeated.add(peer := min(close))
+        if NOT_RUN not in (results := schedule.final(peer, arguments.seeds)):
+            attempts[peer] = results
+    comparison.peers = [run for peer in attempts if (run := confirmed(peer, attempts[peer]))]
 
     for variant in arguments.variants:
         seeds = range(FIRST_SEED, FIRST_SEED + (1 if variant in SLOW_VARIANTS else arguments.seeds))
@@ -121,12 +123,21 @@ def compare(name: str, arguments: argparse.Namespace) -> Comparison:
     return comparison
 
 
-def leading(peers: dict[str, Run]) -> set[str]:
-    rankings = (
-        sorted(peers, key=lambda peer: peers[peer].rate("bulk", scope))
+def contenders(attempts: dict[str, list[Run | str]]) -> set[str]:
+    medians = {
+        peer: median
+        for peer, results in attempts.items()
+        if (median := median_run([run for run in results if isinstance(run, Run)], len(results)))
+    }
+    return {
+        peer
         for scope in ("shared", "all")
-    )
-    return {ranking[-1] for ranking in rankings if ranking}
+        for peer, run in medians.items()
+        if all(
+            CLOSE * run.rate("bulk", scope) >= other.rate("bulk", scope)
+            for other in medians.values()
+        )
+    }
 
 
 def main() -> None:

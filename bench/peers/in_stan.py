@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -16,7 +17,8 @@ from bench.peers.sampled import DRAWS, WARMUP, Sampled
 def checked(command: list[str | Path], folder: Path) -> Cost:
     cost = measure(command, folder)
     if cost.status != 0:
-        raise RuntimeError(cost.output)
+        print(cost.output, file=sys.stderr)
+        sys.exit(cost.status)
     return cost
 
 

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import signal
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,8 @@ from bench.peers.worker import PEERS
 
 SURVEY_CHAINS, FINAL_CHAINS = 2, 4
 FIRST_SEED = 101
+KILLED = 128 + signal.SIGKILL
+NOT_RUN = "not run"
 
 
 @dataclass(frozen=True)
@@ -36,23 +39,20 @@ class Schedule:
     def result(self, name: str, label: str, chains: int, seed: int) -> Run | str:
         """The run, or why there is none."""
         folder = Path(os.environ["NADIR_PEERS"]) / "results" / label
-        cost_file, stopped_file = folder / "cost.json", folder / "stopped.txt"
-        if (
-            name.split("-")[0] in self.peers
-            and not cost_file.exists()
-            and not stopped_file.exists()
-        ):
+        cost_file, limit_file = folder / "cost.json", folder / "limit_reached.txt"
+        reached = int(limit_file.read_text()) if limit_file.exists() else 0
+        if name.split("-")[0] in self.peers and not cost_file.exists() and reached < self.limit:
             print(f"Running {label}", file=sys.stderr)
             worker = [sys.executable, "-m", "bench.peers.worker", str(self.data)]
             options = [f"{self.case}-{name}", str(chains), str(seed), str(folder)]
             # CmdStan's chains are processes of their own, so the limit on each is lower.
             limit = self.limit * (1 if name.startswith("cmdstan") else chains)
             cost = measure(["prlimit", f"--cpu={limit}", *worker, *options])
-            if cost.status != 0 and cost.cpu_seconds < limit:
-                return f"failed: {' '.join(cost.output.splitlines()[-1:])}"
-            if cost.status != 0:
+            if cost.status == KILLED and cost.cpu_seconds > 0.98 * limit:
                 folder.mkdir(parents=True, exist_ok=True)
-                stopped_file.write_text(f"stopped at {self.limit} CPU seconds a chain")
+                limit_file.write_text(str(reached := self.limit))
+            elif cost.status != 0:
+                return f"failed: {' '.join(cost.output.splitlines()[-1:])}"
         if cost_file.exists():
             return read_peer(folder)
-        return stopped_file.read_text() if stopped_file.exists() else "not run"
+        return f"stopped at {reached} CPU seconds a chain" if reached else NOT_RUN

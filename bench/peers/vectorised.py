@@ -13,17 +13,19 @@ import jax
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from numpyro.diagnostics import effective_sample_size
+from numpyro.diagnostics import effective_sample_size, gelman_rubin
 from scipy.special import ndtri
 from scipy.stats import rankdata
 
-from bench.measure import figure, markdown_table
+from bench.measure import figure
 from bench.peers import in_numpyro
 from bench.peers.problems import load_biexponential
 from bench.peers.runs import UNSHARED, disagreement, read_summary
 from bench.peers.sampled import DRAWS
 
 TARGET = 100
+# Beyond this some chains are stuck, and the smallest ESS says nothing of the sampler's speed.
+LARGEST_R_HAT = 1.05
 
 
 def describe(draws: NDArray[Any]) -> dict[str, float]:
@@ -36,6 +38,7 @@ def describe(draws: NDArray[Any]) -> dict[str, float]:
         "sd": sd,
         "mcse_mean": sd / np.sqrt(effective_sample_size(halves)),
         "ess_bulk": float(effective_sample_size(scores)),
+        "r_hat": float(gelman_rubin(scores)),
     }
 
 
@@ -74,23 +77,22 @@ def main() -> None:
         )
 
     best = {"nadir": 0.0, "numpyro": 0.0}
-    print(markdown_table(["Program", "Chains", "Seconds", "Smallest bulk ESS/s"], []), end="")
     for chains in arguments.chains:
         runs = {
             "nadir": run_nadir(arguments.measurements, chains, arguments.device),
             "numpyro": run_numpyro(arguments.measurements, chains),
         }
-        if reason := disagreement(runs["nadir"][0], runs["numpyro"][0]):
-            print(f"| neither | {chains} | | the posteriors differ: {reason} |", flush=True)
-            continue
+        differ = disagreement(runs["nadir"][0], runs["numpyro"][0])
         for program, (summary, seconds) in runs.items():
             rate = summary["ess_bulk"].min(skipna=False) / seconds
-            best[program] = max(best[program], rate)
-            print(f"| {program} | {chains} | {figure(seconds)} | {figure(rate)} |", flush=True)
-    if not best["numpyro"]:
-        sys.exit("No run gave a confirmed posterior.")
-    ratio = best["nadir"] / best["numpyro"]
-    print(f"nadir's best is {figure(ratio)} times NumPyro's; the target is {TARGET}.")
+            r_hat = summary["r_hat"].max(skipna=False)
+            fault = differ or ("" if r_hat <= LARGEST_R_HAT else "not converged")
+            best[program] = max(best[program], 0 if fault else rate)
+            figures = f"{figure(seconds)} s, {figure(rate)} ESS/s, R-hat {r_hat:.3f}"
+            print(f"{program}, {chains} chains: {figures}", fault and f"(not counted: {fault})")
+        # After each count, since the next may not finish in the time allowed.
+        ratio = best["nadir"] / best["numpyro"] if best["numpyro"] else 0
+        print(f"Best against best: {figure(ratio)} times; the target is {TARGET}.", flush=True)
     sys.exit(int(ratio < TARGET))
 
 

@@ -72,39 +72,41 @@ class BatchRun {
   /// Keeps up to `room` fits going, until there are no more.
   void advance(std::size_t room) {
     std::vector<std::optional<NumberedRun>> places(room);
+    std::atomic<int> finished = 0;
     double reported = 0;
     for (;;) {
-      parallel_for(places.size(), [&](std::size_t place) { find_work(places[place]); });
+      parallel_for(places.size(), [&](std::size_t place) { finished += find_work(places[place]); });
       Tasks tasks;
-      double under_way = 0;
+      double progress = finished;
       for (const auto& place : places) {
         if (!place) continue;
         tasks.insert(tasks.end(), place->tasks.begin(), place->tasks.end());
-        under_way += place->run->progress();
+        progress += place->run->progress();
       }
-      report(under_way - std::exchange(reported, under_way));
+      report(progress - std::exchange(reported, progress));
       if (tasks.empty()) return;
       run_tasks(target_, tasks);
     }
   }
 
-  /// Leaves in `place` a fit with tasks to run, or nothing if the batch has no more.
-  void find_work(std::optional<NumberedRun>& place) {
-    while (place || (place = next_run())) {
+  /// Leaves in `place` a fit with tasks to run, or nothing if the batch has no more. Returns how
+  /// many fits ended there.
+  int find_work(std::optional<NumberedRun>& place) {
+    int ended = 0;
+    for (; place || (place = next_run()); ++ended) {
       place->tasks = place->run->advance();
-      if (!place->tasks.empty()) return;
+      if (!place->tasks.empty()) break;
       batch_.done(place->index, place->run->take_result());
       place.reset();
-      ++finished_;
     }
+    return ended;
   }
 
   void report(double gained) {
     if (!batch_.progress) return;
     const std::lock_guard lock(mutex_);
-    under_way_ += gained;
-    batch_.progress((static_cast<double>(finished_) + under_way_) /
-                    static_cast<double>(batch_.count));
+    progress_ += gained;
+    batch_.progress(std::min(progress_ / static_cast<double>(batch_.count), 1.0));
   }
 
   const Batch& batch_;
@@ -113,8 +115,7 @@ class BatchRun {
   std::mutex mutex_;
   std::optional<NumberedRun> first_;  ///< made early, to size the batch by
   std::atomic<std::size_t> next_ = 0;
-  std::atomic<std::size_t> finished_ = 0;
-  double under_way_ = 0;  ///< the progress of the unfinished fits of all threads, in fits
+  double progress_ = 0;  ///< of all threads, in fits
 };
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <cstdint>
+#include <cstdlib>
 
 #include "kernels/cuda/check.cuh"
 
@@ -17,6 +18,9 @@ bool keep_freed_memory() {
 }  // namespace
 
 std::optional<Device> find_device() {
+  // The driver reads this when it starts. By default, more than 8 streams would wait for each
+  // other.
+  [[maybe_unused]] static const int once = setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
   // Without a driver the call fails and leaves the count unwritten.
   int count = 0;
   if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) return std::nullopt;

@@ -18,7 +18,7 @@ constexpr int block_threads<Kernel> = Kernel::block_threads;
 /// A kernel may also declare how many `resident_blocks` a multiprocessor should hold in single
 /// precision. Left to itself, the compiler takes registers until there is room for only two.
 template <class Kernel, class Real>
-constexpr int resident_blocks = 1;
+constexpr int resident_blocks = 0;  // no demand
 template <class Kernel>
   requires requires { Kernel::resident_blocks; }
 constexpr int resident_blocks<Kernel, float> = Kernel::resident_blocks;
