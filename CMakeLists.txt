@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(nadir VERSION 0.1.0 LANGUAGES C CXX
+project(nadir VERSION 0.1.1 LANGUAGES C CXX
         DESCRIPTION "Bayesian inference on patients' biomarker histories")
 
 option(NADIR_TESTS "Build the tests" ON)

@@ -27,9 +27,14 @@ struct TimedGradients {
       Vector<V, Biexponential::effects> theta;
       for (int k = 0; k < Biexponential::effects; ++k) theta[k] = static_cast<Real>(view.theta[k]);
       Vector<V, Biexponential::effects> force = theta;
+      const bool censored = view.cohort.packs[first / Team::width].censored > 0;
       for (int repeat = 0; repeat < view.repeats; ++repeat) {
-        force =
-            likelihood<Biexponential, Team, Need::force>(view.cohort, first, theta, noise).gradient;
+        // The force alone is the exact gradient only where nothing is censored.
+        force = (censored ? likelihood<Biexponential, Team, Need::everything>(view.cohort, first,
+                                                                              theta, noise)
+                          : likelihood<Biexponential, Team, Need::force>(view.cohort, first, theta,
+                                                                         noise))
+                    .gradient;
         add_scaled(theta, V(1e-30), force);
       }
       for (const V& part : force) {

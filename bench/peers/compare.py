@@ -96,11 +96,9 @@ def compare(name: str, arguments: argparse.Namespace) -> Comparison:
         for run in results:
             if isinstance(run, str):
                 comparison.notes[run].append(label)
-            elif (
-                reason := "no other run"
-                if reference is None
-                else disagreement(run.summary, reference)
-            ):
+                continue
+            reason = "no other run" if reference is None else disagreement(run.summary, reference)
+            if reason:
                 comparison.notes["posterior not confirmed"].append(f"{label} ({reason})")
             else:
                 runs.append(run)
@@ -129,15 +127,11 @@ def contenders(attempts: dict[str, list[Run | str]]) -> set[str]:
         for peer, results in attempts.items()
         if (median := median_run([run for run in results if isinstance(run, Run)], len(results)))
     }
-    return {
-        peer
-        for scope in ("shared", "all")
-        for peer, run in medians.items()
-        if all(
-            CLOSE * run.rate("bulk", scope) >= other.rate("bulk", scope)
-            for other in medians.values()
-        )
-    }
+    close = set()
+    for scope in ("shared", "all"):
+        rates = {peer: run.rate("bulk", scope) for peer, run in medians.items()}
+        close |= {peer for peer, rate in rates.items() if CLOSE * rate >= max(rates.values())}
+    return close
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ namespace nadir::lane {
 inline constexpr double log_root_two_pi = 0.91893853320467274;
 
 /// phi(a) / Phi(-a) for a >= 0: a, plus a rational function fitted to the whole range. Relative
-/// error: 1.2e-7 (float), 6.5e-16 (double).
+/// error: 1.2e-7 (float), 6.5e-16 (double), before rounding.
 template <class V>
 NADIR_INLINE V normal_hazard(V a) {
   const V x = lane::min(a, V(1e8));

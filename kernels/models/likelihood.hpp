@@ -52,7 +52,8 @@ enum class Need { force, everything };
 template <class Curve, class V, ErrorModel error, Need need>
 struct VisitSums {
   using Parts = typename Curve::Parts;
-  /// Exact visits then sum plain residuals, and `end_exact` divides once.
+  /// Then z and all that follows from it are sigma times too large for exact visits, until
+  /// `end_exact` divides once.
   static constexpr bool constant_sd = error != ErrorModel::combined;
 
   Parts parts = filled<V, std::tuple_size_v<Parts>>(V(0));

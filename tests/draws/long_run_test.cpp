@@ -163,6 +163,20 @@ TEST_F(LongRuns, MergeNamesAShardThatIsMissingRepeatedForeignOrDamaged) {
   refused({"1", "2", "3"}, "3/units.bin", "newer nadir");
 }
 
+TEST_F(LongRuns, ShardsMergeAcrossVersionsThatDifferOnlyInTheLastNumber) {
+  for (const std::string number : {"1", "2"}) run_shard(number, number + "/2");
+  const std::string record = read_file(scratch / "2/run.json");
+  const std::string own = read_run_record(scratch / "2").text("version");
+  const auto made_by = [&](const std::string& other) {
+    scratch.write("2/run.json", std::string(record).replace(record.find(own), own.size(), other));
+  };
+  made_by("9" + own);
+  EXPECT_THAT([&] { merge({"1", "2"}); }, ThrowsMessage<InputError>(HasSubstr("made by nadir 9")));
+  made_by(own + "9");
+  merge({"1", "2"});
+  expect_as_unbroken("merged");
+}
+
 TEST_F(LongRuns, AShardMustBeOneOfAtMostAsManyAsThereAreUnits) {
   for (const char* shard : {"0/3", "4/3", "2", "1/3x", "-1/3", "1-3", "1/8"}) {
     EXPECT_THROW(run_shard("out", shard), InputError) << shard;

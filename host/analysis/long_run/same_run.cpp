@@ -75,7 +75,11 @@ std::optional<std::string> run_difference(const RunRecord& run, const RunRecord&
   if (other.command != run.command) {
     return fmt::format("was made by `{}`, not `{}`", other.command, run.command);
   }
-  if (other.text("version") != run.text("version")) {
+  // Versions that differ only in their last number draw units from the same distributions.
+  const auto series = [](const std::string& version) {
+    return version.substr(0, version.rfind('.'));
+  };
+  if (series(other.text("version")) != series(run.text("version"))) {
     return fmt::format("was made by nadir {}, not {}", other.text("version"), run.text("version"));
   }
   if (auto difference = input_difference(run, other)) return difference;

@@ -5,7 +5,7 @@
 
 namespace nadir {
 
-/// Days. Jumps hold the curve at a later time than the first, even for a patient seen only once.
+/// Days. A shorter history, such as one visit on day 0, gives a jump no time at which to hold it.
 inline constexpr float shortest_span = 14;
 
 /// A Hamiltonian trajectory in sheared coordinates; `metric` factors the mass matrix. Returns the
