@@ -77,12 +77,17 @@ def commands(_: Path, build: Path) -> str:
     return output_of(sys.executable, "-m", "bench.commands", "--nadir", build / "nadir")
 
 
+def reading(_: Path, build: Path) -> str:
+    return output_of(sys.executable, "-m", "bench.reading", "--nadir", build / "nadir")
+
+
 def resources(_: Path, __: Path) -> str:
     return output_of(sys.executable, "-m", "bench.gpu_resources")
 
 
 def main() -> None:
-    tables = {table.__name__: table for table in (peers, jobs, kernels, commands, resources)}
+    makers = (peers, jobs, kernels, commands, reading, resources)
+    tables = {table.__name__: table for table in makers}
     parser = argparse.ArgumentParser(prog="python3 -m bench.update_page", description=__doc__)
     parser.add_argument("data", type=Path, help="as for bench/peers.sh")
     parser.add_argument("--build", type=Path, default=Path("build"), help="from `make bench`")

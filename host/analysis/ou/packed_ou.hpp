@@ -15,7 +15,7 @@ class PackedOu {
  public:
   PackedOu(const Backend& backend, const OuModel& model, const OuCohort& cohort);
 
-  const OuView& view() const { return view_[0]; }
+  const OuView& view() const { return *view_.read(1); }
   const OuView* view_for_kernels() const { return view_.input(); }
 
  private:
