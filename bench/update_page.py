@@ -21,6 +21,9 @@ JOBS = {
     "One fit": f"{FIT} --threads 1",
     "With 273 covariates": f"{FIT} --patients patients_wide.csv --covariates all --threads 1",
     "The paper's study, 228 fits": f"{STUDY} --replicates 6",
+    "The same with 273 covariates": f"{STUDY} --replicates 6".replace(
+        "patients.csv", "patients_wide.csv"
+    ),
     "1,000 calibration fits of 50 patients": "calibrate biexponential --simulations 1000",
 }
 

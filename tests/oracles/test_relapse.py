@@ -260,3 +260,14 @@ def test_predict_marks_a_stale_history_and_refuses_days_typed_as_cycles(fitted, 
     assert "cycles of 28 days" in nadir(tmp_path, f"{command} 140", (2,))
     nadir(tmp_path, f"{command} 15")
     assert read(tmp_path / "forecast/forecasts.csv").caution.str.contains("days old").all()
+
+
+def test_more_covariates_than_patients_converge_and_do_no_harm(tmp_path):
+    nadir(tmp_path, "simulate biexponential --size 40 --covariates 44 --out cohort")
+    files = "cohort/measurements.csv --patients cohort/patients.csv --covariates all --unit g/dL"
+    said = nadir(tmp_path, f"evaluate {files} --replicates 3 --landmarks 3,9 --out study")
+    assert "trains on each patient of a bootstrap sample once" in said
+    assert read(tmp_path / "study/fits.csv").converged.all()
+    forecasts = read(tmp_path / "study/forecasts.csv").dropna(subset="outcome")
+    brier = ((forecasts.probability - forecasts.outcome) ** 2).groupby(forecasts.model).mean()
+    assert brier["covariates"] < 1.1 * brier["population"]

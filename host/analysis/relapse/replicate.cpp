@@ -32,9 +32,11 @@ FitRecord record_of_fit(const FitResult& fit, ErrorModel error) {
 }
 
 /// The copies of a patient are neighbours in `training`.
-std::vector<Member> training_members(const std::vector<const Patient*>& training) {
+std::vector<Member> training_members(const Cohort& cohort,
+                                     const std::vector<std::size_t>& training) {
   std::vector<Member> members;
-  for (const Patient* patient : training) {
+  for (const std::size_t index : training) {
+    const Patient* patient = &cohort.patients[index];
     const bool again = !members.empty() && members.back().patient == patient;
     members.push_back(
         {.patient = patient, .copy = again ? members.back().copy + 1 : 0, .recorded = false});
@@ -157,8 +159,12 @@ std::vector<std::size_t> Replicate::entrants(std::size_t landmark) const {
 Fit Replicate::make(std::size_t fit) {
   const StudySettings& plan = study_.plan;
   const auto [model, landmark, served] = fits_[fit];
-  CurveFit curve{model_, training_members(training_)};
-  std::vector<std::size_t> patients = split_.training;
+  std::vector<std::size_t> training = split_.training;
+  if (plan.models[model] == StudyModel::covariates && study_.covariates_without_copies) {
+    training.erase(std::unique(training.begin(), training.end()), training.end());
+  }
+  CurveFit curve{model_, training_members(study_.cohort, training)};
+  std::vector<std::size_t> patients = training;
   std::vector<ForecastOrigin> origins;
   const double day = plan.window(landmark).landmark;
   for (const std::size_t i : plan.training_only ? std::vector<std::size_t>() : entrants(landmark)) {
@@ -175,7 +181,7 @@ Fit Replicate::make(std::size_t fit) {
 
   Running& running = running_[fit];
   if (plan.models[model] == StudyModel::covariates) {
-    running.encoding = Encoding::learn(study_.covariates_at(landmark), split_.training);
+    running.encoding = Encoding::learn(study_.covariates_at(landmark), training);
     curve.design = running.encoding->apply(study_.covariates_at(landmark), patients);
   }
   running.rule = std::make_shared<ForecastRule>(

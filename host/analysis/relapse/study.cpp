@@ -40,6 +40,26 @@ std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& 
   return values;
 }
 
+/// Copies of a patient share their covariates and their values. So with enough columns a regression
+/// fits every patient exactly, omega falls to 0, and the forecasts are noise. The count rests on no
+/// value from after a landmark.
+bool copies_would_overfit(const Study& study, ResultTable& notes) {
+  if (study.covariates.empty()) return false;
+  std::size_t columns = 0;
+  for (const Covariate& variable : study.covariates.front().variables) {
+    columns += std::max({variable.levels.size(), variable.breaks.size() + 1, std::size_t{2}}) - 1;
+  }
+  const std::size_t patients = study.cohort.patients.size();
+  if (static_cast<double>(columns) <= study.plan.copies_until * static_cast<double>(patients))
+    return false;
+  notes.rows.push_back(
+      {fmt::format("With {} of covariates for {}, `covariates` trains on each patient of a "
+                   "bootstrap sample once, "
+                   "since it could fit repeated patients exactly.",
+                   counted(columns, "column"), counted(patients, "patient"))});
+  return true;
+}
+
 /// Landmarks and the horizon are in cycles, which are easily typed as days.
 void check_against_follow_up(const Study& study, ResultTable& notes) {
   double last = 0;
@@ -107,6 +127,7 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
   }
   check_against_follow_up(*this, notes);
   covariates = covariates_by_landmark(*this, result, notes);
+  covariates_without_copies = copies_would_overfit(*this, notes);
 
   result.record("patients", cohort.patients.size());
   result.record("unit", cohort.unit);

@@ -44,6 +44,8 @@ class Study {
   std::vector<FollowUp> follow_ups;
   /// None, one for each landmark, or one for all if there are no lab series.
   std::vector<CovariateValues> covariates;
+  /// Whether the covariate model trains on each patient of a bootstrap sample only once.
+  bool covariates_without_copies = false;
 
  private:
   double unit_factor_ = 1;

@@ -84,6 +84,7 @@ StudySettings read_study_settings(const Settings& settings) {
       .forecast = read_forecast_settings(settings, rule_unit(settings)),
       .linear_sd = settings.number_or_auto("relapse.linear_sd", positive),
       .max_mcse = settings.number("evaluate.max_mcse", {positive.min, 1}),
+      .copies_until = settings.number("evaluate.copies_until", not_negative),
       .training_only = settings.flag("evaluate.training_only"),
       .keep_draws = settings.flag("evaluate.keep_draws"),
       .lost = settings.choice<LostPatients>(

@@ -31,6 +31,7 @@ struct StudySettings {
   ForecastSettings forecast;
   std::optional<double> linear_sd;
   double max_mcse = 0;
+  double copies_until = 0;  ///< columns of covariates for each patient
   bool training_only = false;
   bool keep_draws = false;
 
