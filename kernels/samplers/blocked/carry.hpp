@@ -18,17 +18,21 @@ struct CarryPoint {
   SharedVector force{};
 };
 
-/// With a `shift`, first drifts the points in field `from` into the candidates; `shared` is after
-/// it.
+/// The first pass of a carry starts from the patients' states. Each later one drifts them by
+/// `shift`, which `shared` already includes. Between passes a candidate holds only the whitened
+/// effects.
+enum class CarryPass { first, inner, last };
+
 template <class Chain>
-NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, int from,
-                                    const SharedVector* shift) {
+NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, CarryPass pass, const SharedVector& shared,
+                                    const SharedVector& shift) {
   using V = typename Chain::V;
   using Frame = Frame<typename Chain::Model, V>;
   constexpr int effects = Chain::effects;
   constexpr SharedIndex index{effects};
   constexpr TuningFields tuned{effects};
   constexpr int features = tuned.features();
+  constexpr int candidate = StateFields{effects}.candidate();
   const BlockedView& view = chain.view;
   const int used = index.used(view.cohort.error);
 
@@ -39,19 +43,29 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, const SharedVector& shared, in
     const auto tuning = chain.tuning(first);
     const auto live = chain.live(first);
     const Frame frame = Frame::load(tuning);
-    auto point = Chain::Point::load(chain.state(first), from);
-    auto bends = frame.shear.bends_at(point.theta);
-    auto w = frame.whitened(point.theta, bends);
-    if (shift != nullptr) {
+    const auto state = chain.state(first);
+    typename Chain::Point point;
+    typename Frame::Bends bends;
+    typename Frame::Effects w;
+    if (pass == CarryPass::first) {
+      point = Chain::Point::load(state);
+      bends = frame.shear.bends_at(point.theta);
+      w = frame.whitened(point.theta, bends);
+    } else {
       auto field = filled<V, features>(V(0));
       for (int d = 0; d < used; ++d) {
-        add_scaled(field, V(static_cast<typename Chain::Real>((*shift)[d])),
+        add_scaled(field, V(static_cast<typename Chain::Real>(shift[d])),
                    tuning.template get<features>(tuned.flow(d)));
       }
+      w = state.template get<effects>(candidate);
       totals[index.size() + 1] += lane::where(live, Frame::drift(field, w));
       point.theta = frame.theta(w, bends);
       point.fit = density.fit(point.theta);
-      point.store(chain.state(first), StateFields{effects}.candidate());
+    }
+    if (pass == CarryPass::last) {
+      point.store(state, candidate);
+    } else {
+      state.set(candidate, w);
     }
     const auto rates = Frame::features(
         w, frame.whitened_gradient(density.gradient(point.theta, point.fit), bends));
@@ -93,7 +107,6 @@ struct CarryOutcome {
 
 template <class Chain>
 NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
-  constexpr StateFields at{Chain::effects};
   const BlockedView& view = chain.view;
   const auto choices = chain.random.template uniforms<double>(BlockedMove::carry_choices);
   const double step =
@@ -105,7 +118,7 @@ NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
     for (int i = 0; i < 4 && d + i < max_shared; ++i) momentum[d + i] = normals[i];
   }
   SharedVector shared = chain.own.shared;
-  const CarryPoint start = carry_pass(chain, shared, at.theta(), nullptr);
+  const CarryPoint start = carry_pass(chain, CarryPass::first, shared, {});
   CarryPoint now = start;
 
   double log_ratio = 0.5 * dot(momentum, momentum) - start.log_density;
@@ -113,7 +126,8 @@ NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
     kick(chain, (taken == 0 ? 0.5 : 1) * step, now.force, momentum);
     const SharedVector shift = shift_of(chain, step, momentum);
     add_scaled(shared, 1.0, shift);
-    now = carry_pass(chain, shared, taken == 0 ? at.theta() : at.candidate(), &shift);
+    const bool last = taken + 1 == view.plan.carry_steps;
+    now = carry_pass(chain, last ? CarryPass::last : CarryPass::inner, shared, shift);
     log_ratio += now.log_jacobian;
   }
   kick(chain, 0.5 * step, now.force, momentum);
