@@ -85,8 +85,7 @@ class OuDensity {
                                            ? likelihood<OuDirectFilter<V>>(first)
                                            : likelihood<OuLatentFilter<V>>(first);
       const OuMarginal<V> level = marginal(given_mu, first);
-      const V mu =
-          level.mu + lane::sqrt(level.mu_variance) * random.normals<V>(nuts_moves, first)[0];
+      const V mu = level.mu + lane::sqrt(level.mu_variance) * level_noise(random, first);
       const V unit(static_cast<Real>(view_.unit));
       scatter(V(static_cast<Real>(view_.origin)) + unit * (mu + patient[ou_patient::centre]), first,
               draw);
@@ -97,6 +96,15 @@ class OuDensity {
   }
 
  private:
+  /// A standard normal. Those of each pair of iterations are negatively correlated, as NUTS's own
+  /// draws are, which makes the posterior means of the mu more exact.
+  NADIR_INLINE static V level_noise(RandomStream random, int first) {
+    const bool second = random.iteration % 2 == 1;
+    random.iteration /= 2;
+    const auto normals = random.normals<V>(nuts_moves, first);
+    return second ? V(0.96) * normals[1] - V(0.28) * normals[0] : normals[0];
+  }
+
   /// Leaves the parameters and their derivatives in the scratch.
   NADIR_INLINE OuLinked<V> transform(int first, const Real* position) const {
     const Fields<Team> field(view_.coordinate_fields, ou_coordinate::fields, first);
