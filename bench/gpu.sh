@@ -138,7 +138,8 @@ part_sanitizer() {
 part_speed() {
   step "kernel benchmarks" - bench_kernels "--benchmark_filter=^${device/cpu/avx}"
   grep visit_gradients "$logs/$steps.log" || true
-  echo "The target for cuda/single/even is 500G/s."
+  step "  5e11 visit gradients a second" - grep -E \
+    'single/even.*visit_gradients=([5-9][0-9]{2}(\.[0-9]*)?G|[0-9.]+T)/s' "$logs/$steps.log"
   local wide=("${study[@]}" --replicates 6 --landmarks 6 --models population --chains 256 --keep-draws)
   step "6 replicates x 256 chains" 2 nadir evaluate "${wide[@]}" --device "$device"
   step "  with NUTS" 5 nadir evaluate "${wide[@]}" --device "$device" --sampler nuts
