@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
@@ -39,6 +40,15 @@ def measure(command: Sequence[str | Path], folder: Path | None = None) -> Cost:
             peak_megabytes=int(memory.read()) * 1024 / 1e6,
             output=output,
         )
+
+
+def checked(command: Sequence[str | Path], folder: Path | None = None) -> Cost:
+    """If the command fails, shows its output and exits with its status."""
+    cost = measure(command, folder)
+    if cost.status != 0:
+        print(cost.output, file=sys.stderr)
+        sys.exit(cost.status)
+    return cost
 
 
 def figure(value: float) -> str:

@@ -1,7 +1,6 @@
 """Times `nadir check` beside pandas on a simulated CSV file of a million rows."""
 
 import argparse
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bench.measure import figure, markdown_table, measure
+from bench.measure import checked, figure, markdown_table
 
 PATIENTS, VISITS, TRIES = 50_000, 20, 5
 
@@ -26,9 +25,7 @@ def simulated_rows() -> pd.DataFrame:
 
 
 def seconds(nadir: Path, file: Path) -> list[float]:
-    cost = measure([nadir, "check", file, "--threads", "1"])
-    if cost.status != 0:
-        sys.exit(cost.output)
+    cost = checked([nadir, "check", file, "--threads", "1"])
     start = time.process_time()
     table = pd.read_csv(file)
     read = time.process_time()

@@ -3,23 +3,14 @@
 import os
 import re
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
 import stanio
 
-from bench.measure import Cost, measure
+from bench.measure import checked
 from bench.peers.problems import Arrays, Biexponential, Problem
 from bench.peers.sampled import DRAWS, WARMUP, Sampled
-
-
-def checked(command: list[str | Path], folder: Path) -> Cost:
-    cost = measure(command, folder)
-    if cost.status != 0:
-        print(cost.output, file=sys.stderr)
-        sys.exit(cost.status)
-    return cost
 
 
 def compile_once(name: str) -> tuple[Path, float]:

@@ -14,10 +14,12 @@ SHARED_ESS, UNSHARED_ESS = 400, 100
 RATES = [("bulk", "shared"), ("bulk", "all"), ("tail", "shared"), ("tail", "all")]
 
 
+def mark_shared(summary: pd.DataFrame) -> pd.DataFrame:
+    return summary.assign(shared=~summary.index.str.match(UNSHARED))
+
+
 def read_summary(file: Path) -> pd.DataFrame:
-    summary = pd.read_csv(file, index_col="variable")
-    summary["shared"] = ~summary.index.str.match(UNSHARED)
-    return summary
+    return mark_shared(pd.read_csv(file, index_col="variable"))
 
 
 def rates_of(summary: pd.DataFrame, seconds: float) -> dict[tuple[str, str], float]:

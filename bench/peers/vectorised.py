@@ -20,7 +20,7 @@ from scipy.stats import rankdata
 from bench.measure import figure
 from bench.peers import in_numpyro
 from bench.peers.problems import load_biexponential
-from bench.peers.runs import UNSHARED, disagreement, read_summary
+from bench.peers.runs import disagreement, mark_shared, read_summary
 from bench.peers.sampled import DRAWS
 
 TARGET = 100
@@ -51,8 +51,7 @@ def run_numpyro(measurements: Path, chains: int) -> tuple[pd.DataFrame, float]:
     variables = problem.variables(sampled.draws)
     with ThreadPoolExecutor() as pool:
         summary = pd.DataFrame(pool.map(describe, variables.values()), index=list(variables))
-    summary["shared"] = ~summary.index.str.match(UNSHARED)
-    return summary, sampled.cpu_seconds
+    return mark_shared(summary), sampled.cpu_seconds
 
 
 def run_nadir(measurements: Path, chains: int, device: str) -> tuple[pd.DataFrame, float]:
