@@ -20,7 +20,7 @@ SINGLE_LIKELIHOOD = r"_ZN5nadir10likelihoodI\w+?BlockTeamIf"
 def compile_entry(source: Path, architecture: str) -> tuple[str, str]:
     """ptxas's report, and the PTX that it read."""
     flags = f"-x cu -std=c++20 -arch={architecture} -cubin --keep --resource-usage"
-    options = f"--options-file={ROOT}/kernels/cuda/nvcc.options"
+    options = f"--options-file={ROOT}/kernels/teams/cuda/nvcc.options"
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(
             ["nvcc", *flags.split(), options, f"-I{ROOT}", source.resolve()],

@@ -6,7 +6,7 @@
 
 #include "bench/kernels/timed.hpp"
 #include "host/core/parallel.hpp"
-#include "host/inference/packed_cohort.hpp"
+#include "host/models/packed_cohort.hpp"
 
 namespace nadir {
 namespace {

@@ -1,5 +1,5 @@
 // `nadir annotate`: series from a workbook of sample annotations.
-#include "host/analysis/input/annotation_output.hpp"
+#include "host/analysis/check/annotation_output.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 

@@ -1,7 +1,7 @@
 // `nadir calibrate`: simulation-based calibration of a model and its sampler.
-#include "host/analysis/calibration/calibrate.hpp"
-#include "host/analysis/calibration/curve_experiment.hpp"
-#include "host/analysis/calibration/ou_experiment.hpp"
+#include "host/analysis/calibrate/calibrate.hpp"
+#include "host/analysis/calibrate/curve_experiment.hpp"
+#include "host/analysis/calibrate/ou_experiment.hpp"
 #include "host/cli/command.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "host/analysis/input/check.hpp"
+#include "host/analysis/check/check.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/core/errors.hpp"
 

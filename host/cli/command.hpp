@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "host/core/errors.hpp"
-#include "host/core/settings.hpp"
+#include "host/engine/context.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -25,6 +26,7 @@ struct Invocation {
   std::string model;                   ///< "biexponential"; empty if the command takes none
   std::vector<std::string> arguments;  ///< one for each of Command::arguments, or more for "DIR..."
   Settings settings;
+  Context context;  ///< with the device, the threads and a progress bar
 };
 
 /// Commands with one name and different `models` appear as `nadir NAME MODEL ...`.

@@ -1,5 +1,5 @@
 // `nadir evaluate`: the bootstrap evaluation of progression forecasts.
-#include "host/analysis/relapse/evaluation.hpp"
+#include "host/analysis/evaluate/evaluation.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"

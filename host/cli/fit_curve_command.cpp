@@ -1,15 +1,18 @@
 // `nadir fit biexponential|stein-fojo DATA`
-#include "host/analysis/curve/fit_report.hpp"
-#include "host/analysis/relapse/saved_model.hpp"
+#include "host/analysis/fit/fit_report.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
 #include "host/data/encoding.hpp"
 #include "host/data/load_cohort.hpp"
-#include "host/inference/batch.hpp"
-#include "host/inference/curve_posterior.hpp"
-#include "host/output/draw_file.hpp"
-#include "host/output/progress.hpp"
+#include "host/engine/batch.hpp"
+#include "host/io/draw_file.hpp"
+#include "host/models/choose_target.hpp"
+#include "host/models/curve_posterior.hpp"
+#include "host/models/saved_model.hpp"
+#include "host/options/model_options.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/report/progress.hpp"
 
 namespace nadir {
 namespace {
@@ -28,7 +31,8 @@ ExitStatus fit_curve(const Invocation& invocation) {
   Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc"});
 
   Cohort cohort = load_cohort(invocation.arguments[0], settings);
-  prepare_for_curve(cohort, settings);
+  const ModelOptions model = read_model_options(settings, curve_named(invocation.model));
+  prepare_for_curve(cohort, model);
   result.add_cohort(cohort);
 
   const Covariates covariates(cohort, settings);
@@ -37,16 +41,16 @@ ExitStatus fit_curve(const Invocation& invocation) {
   result.add_sources(covariates.sources());
   result.leave_out(covariates.left_out());
 
-  CurveFit fit = whole_cohort_fit(cohort, settings, curve_named(invocation.model));
+  CurveFit fit = whole_cohort_fit(cohort, model);
+  if (settings.flag("curve.log_likelihood")) fit.log_likelihood = Pointwise::record;
   fit.design = encoding.apply(values);
   const CurveFitReport report(settings, cohort);
 
   const auto draws = std::make_shared<DrawFile>(result.file("draws.nc"));
   const FitResult sampled = [&] {
-    Progress progress(settings, "Sampling");
     return run_fit(
         {.posterior = curve_posterior(fit), .store = draws, .first_check = first_check_of_fit},
-        sampler, [&](double share) { progress.update(share); });
+        sampler, choose_target(invocation.context.device, sampler, 1), invocation.context);
   }();
 
   write_model_file(result.file("model.nc"), fit.model, cohort, encoding, sampled, settings);

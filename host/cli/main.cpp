@@ -1,5 +1,6 @@
 // Parses the command line into an Invocation, runs it, and turns failures into exit statuses.
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -9,9 +10,10 @@
 #include <map>
 
 #include "host/cli/command.hpp"
+#include "host/cli/progress_bar.hpp"
 #include "host/core/built_in.hpp"
 #include "host/core/errors.hpp"
-#include "host/core/parallel.hpp"
+#include "host/options/sampler_options.hpp"
 
 namespace nadir {
 namespace {
@@ -155,9 +157,20 @@ ExitStatus run_command_line(int count, char** words) {
     for (auto& change : Settings::read(file)) changes.push_back(std::move(change));
   }
   changes.insert(changes.end(), line.changes.begin(), line.changes.end());
-  const Invocation invocation{line.command->name, line.model, line.arguments, Settings(changes)};
-  set_threads(invocation.settings.integer("run.threads", {0, 4096}));
-  return line.command->run(invocation);
+  Invocation invocation{line.command->name, line.model, line.arguments, Settings(changes)};
+  invocation.context = read_context(invocation.settings);
+  invocation.context.begin();
+  ProgressBar bar;
+  if (!invocation.settings.flag("run.quiet") && isatty(STDERR_FILENO) != 0) {
+    invocation.context.on_progress = [&](std::string_view task, double share) {
+      bar.draw(task, share);
+    };
+  }
+  try {
+    return line.command->run(invocation);
+  } catch (const OptionError& error) {
+    invocation.settings.refuse(error.key, error.remedy);
+  }
 }
 
 }  // namespace

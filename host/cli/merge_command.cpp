@@ -1,7 +1,7 @@
 // `nadir merge`: joins the shards of a long run.
-#include "host/analysis/calibration/calibrate.hpp"
+#include "host/analysis/calibrate/calibrate.hpp"
+#include "host/analysis/evaluate/evaluation.hpp"
 #include "host/analysis/long_run/long_run.hpp"
-#include "host/analysis/relapse/evaluation.hpp"
 #include "host/cli/command.hpp"
 #include "host/cli/open_result.hpp"
 

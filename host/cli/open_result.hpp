@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/cli/command.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir {
 

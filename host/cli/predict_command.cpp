@@ -1,5 +1,5 @@
 // `nadir predict`: forecasts for new patients from a saved fit.
-#include "host/analysis/relapse/prediction.hpp"
+#include "host/analysis/forecast/prediction.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/predict_forecaster.hpp"

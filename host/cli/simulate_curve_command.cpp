@@ -1,5 +1,5 @@
 // `nadir simulate biexponential|stein-fojo`: a simulated trial.
-#include "host/analysis/relapse/simulated_trial.hpp"
+#include "host/analysis/simulate/simulated_trial.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
 

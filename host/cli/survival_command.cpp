@@ -4,7 +4,10 @@
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
 #include "host/data/load_cohort.hpp"
-#include "host/output/progress.hpp"
+#include "host/models/choose_target.hpp"
+#include "host/options/model_options.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/report/progress.hpp"
 
 namespace nadir {
 namespace {
@@ -19,11 +22,11 @@ ExitStatus run_survival(const Invocation& invocation) {
   result.add_cohort(study.cohort);
 
   // Without covariates, which the tests would otherwise find by construction.
-  const CurveFit fit = whole_cohort_fit(study.cohort, settings, study.settings.curve);
+  const CurveFit fit =
+      whole_cohort_fit(study.cohort, read_model_options(settings, study.settings.curve));
   const FitResult sampled = [&] {
-    Progress progress(settings, "Sampling");
     return run_fit({.posterior = curve_posterior(fit)}, sampler,
-                   [&](double share) { progress.update(share); });
+                   choose_target(invocation.context.device, sampler, 1), invocation.context);
   }();
   describe_survival(result, study, fit, sampled, sampler.rule);
   return result.finish();

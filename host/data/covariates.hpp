@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/core/settings.hpp"
 #include "host/data/cohort.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

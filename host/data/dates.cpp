@@ -6,10 +6,10 @@
 #include <chrono>
 #include <cmath>
 
-#include "host/core/settings.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/table.hpp"
 #include "host/data/units.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "host/core/settings.hpp"
 #include "host/data/table.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "host/core/settings.hpp"
 #include "host/data/cohort.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "host/core/settings.hpp"
 #include "host/data/cohort.hpp"
 #include "host/data/table.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

@@ -7,9 +7,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "host/core/settings.hpp"
 #include "host/data/cohort.hpp"
 #include "host/data/table.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

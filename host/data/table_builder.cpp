@@ -9,7 +9,7 @@
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {

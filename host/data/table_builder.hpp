@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "host/core/settings.hpp"
 #include "host/data/table.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

@@ -1,5 +1,5 @@
-#include "kernels/entry.hpp"
+#include "kernels/teams/entry.hpp"
 
-#include "kernels/forecast/forecast.hpp"
+#include "kernels/reductions/forecast.hpp"
 
 template struct nadir::Entry<nadir::ForecastKernel, nadir::this_target>;

@@ -1,4 +1,4 @@
-#include "kernels/entry.hpp"
+#include "kernels/teams/entry.hpp"
 
 #include "kernels/models/ou.hpp"
 #include "kernels/models/ou_predictive.hpp"

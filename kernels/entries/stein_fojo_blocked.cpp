@@ -1,4 +1,4 @@
-#include "kernels/entry.hpp"
+#include "kernels/teams/entry.hpp"
 
 #include "kernels/models/stein_fojo.hpp"
 #include "kernels/samplers/blocked/learn.hpp"

@@ -1,4 +1,4 @@
-#include "kernels/entry.hpp"
+#include "kernels/teams/entry.hpp"
 
 #include "kernels/models/curve_density.hpp"
 #include "kernels/models/stein_fojo.hpp"

@@ -1,5 +1,5 @@
 // The lane vocabulary. A lane type is float, double, or a SIMD batch of either
-// (kernels/cpu/simd.hpp). Write constants as V(0.5): a bare double would drag a GPU's float
+// (kernels/teams/cpu/simd.hpp). Write constants as V(0.5): a bare double would drag a GPU's float
 // arithmetic up to double.
 #pragma once
 

@@ -3,7 +3,7 @@
 
 #include "kernels/math/normal.hpp"
 #include "kernels/math/random.hpp"
-#include "kernels/team.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir {
 

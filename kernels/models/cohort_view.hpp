@@ -1,8 +1,8 @@
 // One fit's patients and priors, packed for kernels. Values are in units of the scale s.
 #pragma once
 
-#include "kernels/call.hpp"
 #include "kernels/models/population.hpp"
+#include "kernels/teams/call.hpp"
 
 namespace nadir {
 

@@ -1,8 +1,8 @@
 // One fit's covariates and their prior, packed for kernels.
 #pragma once
 
-#include "kernels/call.hpp"
 #include "kernels/models/population.hpp"
+#include "kernels/teams/call.hpp"
 
 namespace nadir {
 

@@ -4,7 +4,7 @@
 
 #include "kernels/math/triangular.hpp"
 #include "kernels/models/design_view.hpp"
-#include "kernels/team.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir {
 

@@ -6,7 +6,7 @@
 #include "kernels/math/triangular.hpp"
 #include "kernels/models/cohort_view.hpp"
 #include "kernels/models/curve.hpp"
-#include "kernels/team.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir {
 

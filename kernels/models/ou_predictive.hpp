@@ -6,7 +6,7 @@
 
 #include "kernels/models/ou_filter.hpp"
 #include "kernels/models/ou_view.hpp"
-#include "kernels/team.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir {
 

@@ -1,8 +1,8 @@
 // The packed data of an Ornstein-Uhlenbeck fit, and its parameters' links and priors.
 #pragma once
 
-#include "kernels/call.hpp"
 #include "kernels/math/lane.hpp"
+#include "kernels/teams/call.hpp"
 
 namespace nadir {
 

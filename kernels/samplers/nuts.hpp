@@ -1,4 +1,4 @@
-// The NUTS kernel: a whole window of one chain. host/inference/nuts_chains.hpp drives it.
+// The NUTS kernel: a whole window of one chain. host/engine/nuts_chains.hpp drives it.
 //
 // A model declares `struct MyNuts : Nuts<MyDensity> {};` and instantiates Entry<MyNuts>.
 #pragma once

@@ -10,7 +10,7 @@
 
 #include "kernels/math/random.hpp"
 #include "kernels/samplers/nuts_view.hpp"
-#include "kernels/team.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir {
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/call.hpp"
 #include "kernels/math/philox.hpp"
+#include "kernels/teams/call.hpp"
 
 namespace nadir {
 

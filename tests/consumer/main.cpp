@@ -3,9 +3,11 @@
 #include <cstdio>
 #include <random>
 
-#include "host/core/settings.hpp"
-#include "host/inference/batch.hpp"
-#include "host/inference/curve_posterior.hpp"
+#include "host/engine/batch.hpp"
+#include "host/models/curve_posterior.hpp"
+#include "host/options/model_options.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/options/settings.hpp"
 
 namespace {
 
@@ -39,8 +41,9 @@ int main() {
     training.push_back(&patient);
     fit.members.push_back({.patient = &patient});
   }
-  fit.model = nadir::read_curve_model(settings, nadir::CurveKind::biexponential,
-                                      nadir::ErrorModel::additive, training);
+  fit.model =
+      nadir::curve_model(nadir::read_model_options(settings, nadir::CurveKind::biexponential),
+                         nadir::ErrorModel::additive, training);
   const nadir::FitResult result = nadir::run_fit({.posterior = nadir::curve_posterior(fit)},
                                                  nadir::read_sampler_settings(settings));
   for (const nadir::Summary& summary : result.verdict.summaries) {

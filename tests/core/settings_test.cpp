@@ -1,4 +1,4 @@
-#include "host/core/settings.hpp"
+#include "host/options/settings.hpp"
 
 #include <gmock/gmock.h>
 

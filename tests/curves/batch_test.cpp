@@ -1,5 +1,5 @@
 // The batch engine: what a fit's draws may and may not depend on, and when it stops.
-#include "host/inference/batch.hpp"
+#include "host/engine/batch.hpp"
 
 #include <gtest/gtest.h>
 
@@ -43,7 +43,7 @@ TEST(Batch, AFitIsTheSameAloneOrAmongOthersOnAnyThreadsAndBudget) {
                  [&](std::size_t index, const FitResult& done) {
                    together[index] = all_draws(*done.draws);
                  }},
-                settings, settings.cpu_target);
+                settings, Device().cpu_target);
       EXPECT_EQ(together, alone) << threads << " threads";
     }
   }
@@ -96,7 +96,7 @@ TEST(Batch, AFailureInOneFitReachesTheCaller) {
                       return Fit{.posterior = curve_posterior(draw.fit)};
                     },
                     [](std::size_t, const FitResult&) {}};
-  EXPECT_THROW(run_batch(batch, few_draws(), few_draws().cpu_target), std::length_error);
+  EXPECT_THROW(run_batch(batch, few_draws(), Device().cpu_target), std::length_error);
 }
 
 }  // namespace

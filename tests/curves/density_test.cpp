@@ -2,9 +2,9 @@
 #include <cstring>
 
 #include "host/core/statistics.hpp"
-#include "host/inference/batch.hpp"
-#include "host/inference/choose_target.hpp"
-#include "host/inference/curve_positions.hpp"
+#include "host/engine/batch.hpp"
+#include "host/models/choose_target.hpp"
+#include "host/models/curve_positions.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/curve_fits.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "host/output/run_record.hpp"
+#include "host/io/run_record.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {

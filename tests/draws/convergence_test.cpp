@@ -1,5 +1,5 @@
 // The convergence rule, role by role.
-#include "host/inference/convergence.hpp"
+#include "host/diagnostics/convergence.hpp"
 
 #include <gmock/gmock.h>
 

@@ -1,5 +1,5 @@
 // The diagnostics against ArviZ's figures, and against what is known of autoregressions.
-#include "host/inference/diagnostics.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,7 +8,7 @@
 #include <limits>
 
 #include "host/core/parallel.hpp"
-#include "host/inference/ranks.hpp"
+#include "host/diagnostics/ranks.hpp"
 #include "tests/draws/series.hpp"
 
 namespace nadir::testing {

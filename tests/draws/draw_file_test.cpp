@@ -1,5 +1,5 @@
 // What goes into a store or a netCDF file comes out again, and failures are clean.
-#include "host/output/draw_file.hpp"
+#include "host/io/draw_file.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "host/core/random.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {

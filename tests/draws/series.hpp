@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "host/core/random.hpp"
-#include "host/inference/memory_draws.hpp"
+#include "host/diagnostics/memory_draws.hpp"
 
 namespace nadir::testing {
 

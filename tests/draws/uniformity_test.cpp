@@ -1,5 +1,5 @@
 // The simultaneous bands, against enumeration and simulation.
-#include "host/analysis/calibration/uniformity.hpp"
+#include "host/analysis/calibrate/uniformity.hpp"
 
 #include <gtest/gtest.h>
 

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <system_error>
 
-#include "kernels/cuda/device.hpp"
+#include "kernels/teams/cuda/device.hpp"
 
 namespace nadir::testing {
 namespace {

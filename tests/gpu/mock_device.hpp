@@ -1,4 +1,5 @@
-// A stand-in for kernels/cuda/device.hpp, which lets the host's side of the CUDA path run anywhere.
+// A stand-in for kernels/teams/cuda/device.hpp, which lets the host's side of the CUDA path run
+// anywhere.
 //
 // The "card" is a child process, forked before main. So neither side can reach the other's memory,
 // and a wrong address or a forgotten copy fails as it would on a GPU.
@@ -9,7 +10,7 @@
 
 #include <span>
 
-#include "kernels/call.hpp"
+#include "kernels/teams/call.hpp"
 
 namespace nadir::testing {
 

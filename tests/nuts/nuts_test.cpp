@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "kernels/cpu/team.hpp"
+#include "kernels/teams/cpu/team.hpp"
 #include "tests/support/toy_density.hpp"
 
 namespace nadir {

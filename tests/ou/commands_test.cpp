@@ -6,9 +6,9 @@
 #include <cmath>
 #include <map>
 
-#include "host/core/settings.hpp"
 #include "host/data/table.hpp"
-#include "host/output/run_record.hpp"
+#include "host/io/run_record.hpp"
+#include "host/options/settings.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

@@ -4,7 +4,7 @@
 
 #include "host/analysis/ou/ou_checks.hpp"
 #include "host/analysis/ou/ou_groups.hpp"
-#include "host/inference/memory_draws.hpp"
+#include "host/diagnostics/memory_draws.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/ou_cohorts.hpp"
 

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
-#include "host/analysis/curve/patient_panel.hpp"
-#include "host/output/report.hpp"
+#include "host/analysis/fit/patient_panel.hpp"
+#include "host/report/report.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

@@ -1,5 +1,5 @@
 // Figures are well-formed whatever the data, and users' text stays text.
-#include "host/output/report.hpp"
+#include "host/report/report.hpp"
 
 #include <gmock/gmock.h>
 
@@ -8,8 +8,8 @@
 #include <pugixml.hpp>
 
 #include "host/core/random.hpp"
-#include "host/output/axis_map.hpp"
-#include "host/output/svg.hpp"
+#include "host/report/axis_map.hpp"
+#include "host/report/svg.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

@@ -1,12 +1,12 @@
 // A result folder is finished, or visibly not; and nothing else in it is harmed.
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>
 
 #include <csignal>
 
-#include "host/output/output_file.hpp"
+#include "host/io/output_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "host/analysis/relapse/forecaster.hpp"
+#include "host/analysis/forecast/forecaster.hpp"
 #include "host/core/random.hpp"
-#include "host/inference/memory_draws.hpp"
+#include "host/diagnostics/memory_draws.hpp"
 #include "tests/relapse/histories.hpp"
 #include "tests/support/backends.hpp"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/relapse/progression.hpp"
-#include "host/core/settings.hpp"
+#include "host/models/progression.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir::testing {
 

@@ -1,9 +1,10 @@
 #include <cmath>
 
-#include "host/analysis/relapse/predictor.hpp"
+#include "host/analysis/forecast/predictor.hpp"
 #include "host/core/random.hpp"
 #include "host/core/statistics.hpp"
-#include "host/inference/diagnostics.hpp"
+#include "host/diagnostics/diagnostics.hpp"
+#include "host/options/sampler_options.hpp"
 #include "tests/relapse/histories.hpp"
 #include "tests/support/backends.hpp"
 
@@ -76,8 +77,6 @@ NADIR_BACKEND_SUITE(NewPatientTest);
 TEST_P(NewPatientTest, AgreesWithImportanceSamplingAndReweightsThePopulation) {
   Patient patient{"A", {{0, 2.4}, {30, 1.1}, {90, 0.3, true}, {200, 0.5}, {260, 0.7}}};
   SamplerSettings sampler = read_sampler_settings(Settings());
-  sampler.device = GetParam().target == Target::cuda ? DeviceChoice::cuda : DeviceChoice::cpu;
-  if (GetParam().target != Target::cuda) sampler.cpu_target = GetParam().target;
   sampler.precision = GetParam().precision;
   sampler.draws = 1000;
   const ForecastSettings forecast{
@@ -92,7 +91,7 @@ TEST_P(NewPatientTest, AgreesWithImportanceSamplingAndReweightsThePopulation) {
       return longer;
     }();
     std::vector<Summary> found;
-    Predictor(model, forecast, sampler, 0.02)
+    Predictor(model, forecast, sampler, 0.02, GetParam().target)
         .run(std::array{NewPatient{&with_future, 260}}, {{"x"}, {0.7}}, {},
              [&](std::size_t, const FitResult& fit, const Risk&) {
                found = summarise(*fit.draws, 0, 5);

@@ -1,10 +1,10 @@
-#include "host/analysis/relapse/progression.hpp"
+#include "host/models/progression.hpp"
 
 #include <gtest/gtest.h>
 
 #include <cmath>
 
-#include "host/analysis/relapse/linear_forecast.hpp"
+#include "host/analysis/evaluate/linear_forecast.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "tests/relapse/histories.hpp"

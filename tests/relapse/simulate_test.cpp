@@ -1,4 +1,4 @@
-#include "host/analysis/relapse/simulate.hpp"
+#include "host/models/simulate.hpp"
 
 #include <gtest/gtest.h>
 

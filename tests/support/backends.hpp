@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "host/inference/backend.hpp"
+#include "host/engine/backend.hpp"
 
 namespace nadir::testing {
 

@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "host/core/random.hpp"
-#include "host/core/settings.hpp"
-#include "host/inference/blocked_chains.hpp"
+#include "host/models/blocked_chains.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir::testing {
 

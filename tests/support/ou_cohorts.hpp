@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/core/settings.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir::testing {
 

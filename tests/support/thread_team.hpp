@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "kernels/team.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir::testing {
 

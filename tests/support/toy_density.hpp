@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "host/inference/nuts_chains.hpp"
+#include "host/engine/nuts_chains.hpp"
 #include "kernels/samplers/nuts.hpp"
 
 namespace nadir::testing {

@@ -1,7 +1,7 @@
 // The curve models' kernels on a team of threads, as on a CUDA block.
 #include <gtest/gtest.h>
 
-#include "host/inference/curve_posterior.hpp"
+#include "host/models/curve_posterior.hpp"
 #include "kernels/models/biexponential.hpp"
 #include "kernels/models/curve_density.hpp"
 #include "kernels/samplers/blocked/learn.hpp"

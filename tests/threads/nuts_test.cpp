@@ -1,7 +1,7 @@
 // The NUTS kernel on a team of threads, as on a CUDA block.
 #include <gtest/gtest.h>
 
-#include "kernels/cpu/team.hpp"
+#include "kernels/teams/cpu/team.hpp"
 #include "tests/support/thread_team.hpp"
 #include "tests/support/toy_density.hpp"
 

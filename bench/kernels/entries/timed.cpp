@@ -1,4 +1,4 @@
-#include "kernels/entry.hpp"
+#include "kernels/teams/entry.hpp"
 
 #include "bench/kernels/timed.hpp"
 

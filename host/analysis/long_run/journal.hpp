@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "host/output/result_table.hpp"
+#include "host/core/result_table.hpp"
 
 namespace nadir {
 

@@ -4,7 +4,7 @@
 
 #include "host/analysis/long_run/same_run.hpp"
 #include "host/core/built_in.hpp"
-#include "host/inference/backend.hpp"
+#include "host/engine/backend.hpp"
 
 namespace nadir {
 namespace {

@@ -18,9 +18,9 @@
 #include <vector>
 
 #include "host/analysis/long_run/journal.hpp"
-#include "host/output/progress.hpp"
-#include "host/output/result.hpp"
-#include "kernels/call.hpp"
+#include "host/report/progress.hpp"
+#include "host/report/result.hpp"
+#include "kernels/teams/call.hpp"
 
 namespace nadir {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "host/output/run_record.hpp"
+#include "host/io/run_record.hpp"
 
 namespace nadir {
 

@@ -7,7 +7,7 @@
 
 #include "host/analysis/monitoring/saved_forecaster.hpp"
 #include "host/core/errors.hpp"
-#include "host/output/output_file.hpp"
+#include "host/io/output_file.hpp"
 
 namespace nadir::monitoring {
 

@@ -7,7 +7,7 @@
 #include "host/analysis/monitoring/outputs.hpp"
 #include "host/analysis/monitoring/presentation.hpp"
 #include "host/core/statistics.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 
 namespace nadir::monitoring {
 namespace {

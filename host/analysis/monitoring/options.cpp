@@ -6,8 +6,8 @@
 #include <array>
 
 #include "host/analysis/monitoring/network.hpp"
-#include "host/core/settings.hpp"
 #include "host/data/cells.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir::monitoring {
 namespace {

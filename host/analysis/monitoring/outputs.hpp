@@ -6,7 +6,7 @@
 
 #include "host/analysis/monitoring/saved_forecaster.hpp"
 #include "host/analysis/monitoring/simulate_cml.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir::monitoring {
 

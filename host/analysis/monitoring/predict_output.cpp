@@ -5,8 +5,8 @@
 
 #include "host/analysis/monitoring/outputs.hpp"
 #include "host/analysis/monitoring/presentation.hpp"
-#include "host/output/csv_writer.hpp"
-#include "host/output/patient_wording.hpp"
+#include "host/io/csv_writer.hpp"
+#include "host/report/patient_wording.hpp"
 
 namespace nadir::monitoring {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "host/analysis/monitoring/standardise.hpp"
 #include "host/data/encoding.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir::monitoring {
 

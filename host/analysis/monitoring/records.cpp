@@ -6,13 +6,13 @@
 #include <unordered_map>
 
 #include "host/core/errors.hpp"
+#include "host/core/result_table.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/encoding.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/data/patient_table.hpp"
 #include "host/data/table.hpp"
 #include "host/data/units.hpp"
-#include "host/output/result_table.hpp"
 
 namespace nadir::monitoring {
 namespace {

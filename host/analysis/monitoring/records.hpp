@@ -8,8 +8,8 @@
 
 #include "host/analysis/monitoring/adherence.hpp"
 #include "host/analysis/monitoring/grid.hpp"
-#include "host/core/settings.hpp"
 #include "host/data/covariates.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir::monitoring {
 

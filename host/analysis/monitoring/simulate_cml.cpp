@@ -7,8 +7,8 @@
 
 #include "host/analysis/monitoring/options.hpp"
 #include "host/core/random.hpp"
-#include "host/core/settings.hpp"
 #include "host/data/units.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir::monitoring {
 namespace {

@@ -7,8 +7,8 @@
 #include "host/analysis/monitoring/presentation.hpp"
 #include "host/analysis/monitoring/study_tables.hpp"
 #include "host/core/statistics.hpp"
-#include "host/output/csv_writer.hpp"
-#include "host/output/progress.hpp"
+#include "host/io/csv_writer.hpp"
+#include "host/report/progress.hpp"
 
 namespace nadir::monitoring {
 namespace {

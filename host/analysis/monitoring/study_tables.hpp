@@ -4,7 +4,7 @@
 #include <string>
 
 #include "host/analysis/monitoring/study.hpp"
-#include "host/output/report.hpp"
+#include "host/report/report.hpp"
 
 namespace nadir::monitoring {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/core/settings.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 namespace {

@@ -8,11 +8,11 @@
 #include <optional>
 
 #include "host/core/errors.hpp"
-#include "host/core/settings.hpp"
 #include "host/core/statistics.hpp"
 #include "host/data/patient_table.hpp"
 #include "host/data/sampling.hpp"
 #include "host/data/units.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/core/settings.hpp"
 #include "host/core/statistics.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

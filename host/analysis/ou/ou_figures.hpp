@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/analysis/ou/ou_study.hpp"
-#include "host/output/figure.hpp"
+#include "host/report/figure.hpp"
 
 namespace nadir {
 

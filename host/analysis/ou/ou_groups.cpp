@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numbers>
 
-#include "host/analysis/pooled_draws.hpp"
 #include "host/core/statistics.hpp"
+#include "host/diagnostics/pooled_draws.hpp"
 
 namespace nadir {
 namespace {

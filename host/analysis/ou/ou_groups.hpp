@@ -7,7 +7,7 @@
 
 #include "host/analysis/ou/ou_cohort.hpp"
 #include "host/analysis/ou/ou_interval.hpp"
-#include "host/inference/draws.hpp"
+#include "host/diagnostics/draws.hpp"
 
 namespace nadir {
 

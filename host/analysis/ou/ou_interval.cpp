@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "host/core/statistics.hpp"
-#include "host/inference/draw_sums.hpp"
+#include "host/diagnostics/draw_sums.hpp"
 
 namespace nadir {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "host/analysis/ou/ou_filtering.hpp"
-#include "host/core/settings.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 namespace {

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/inference/backend.hpp"
-#include "host/inference/draws.hpp"
+#include "host/diagnostics/draws.hpp"
+#include "host/engine/backend.hpp"
 #include "kernels/models/ou_predictive.hpp"
 
 namespace nadir {

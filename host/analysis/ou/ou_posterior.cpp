@@ -7,8 +7,8 @@
 #include "host/analysis/ou/packed_ou.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/statistics.hpp"
-#include "host/inference/diagnostics.hpp"
-#include "host/inference/nuts_chains.hpp"
+#include "host/diagnostics/diagnostics.hpp"
+#include "host/engine/nuts_chains.hpp"
 
 namespace nadir {
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/inference/posterior.hpp"
+#include "host/engine/posterior.hpp"
 
 namespace nadir {
 

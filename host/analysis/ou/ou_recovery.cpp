@@ -7,11 +7,13 @@
 
 #include "host/analysis/ou/ou_interval.hpp"
 #include "host/analysis/ou/ou_posterior.hpp"
-#include "host/analysis/pooled_draws.hpp"
 #include "host/data/load_cohort.hpp"
-#include "host/inference/batch.hpp"
-#include "host/output/fit_output.hpp"
-#include "host/output/progress.hpp"
+#include "host/diagnostics/pooled_draws.hpp"
+#include "host/engine/batch.hpp"
+#include "host/models/choose_target.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/report/fit_output.hpp"
+#include "host/report/progress.hpp"
 
 namespace nadir {
 namespace {
@@ -153,7 +155,7 @@ void recover_ou(const std::filesystem::path& data, const Settings& settings, Res
       if (index == 0) backend = fit.backend;
     };
     run_batch({runs.size(), make, done, [&](double share) { progress.update(share); }}, sampler,
-              choose_target(sampler, runs.size()));
+              choose_target(read_context(settings).device, sampler, runs.size()));
   }
   record_sampler(result, backend, Sampler::nuts);
   describe_ou_recovery(runs, settings, result);

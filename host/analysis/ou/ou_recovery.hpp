@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/analysis/ou/ou_estimators.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir {
 

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "host/analysis/ou/ou_recovery.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {

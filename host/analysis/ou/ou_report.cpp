@@ -5,7 +5,7 @@
 
 #include "host/analysis/ou/ou_figures.hpp"
 #include "host/analysis/ou/ou_study.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "host/core/statistics.hpp"
 #include "host/data/units.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {

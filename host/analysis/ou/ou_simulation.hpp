@@ -2,7 +2,7 @@
 #pragma once
 
 #include "host/analysis/ou/ou_model.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir {
 

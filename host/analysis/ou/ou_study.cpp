@@ -5,13 +5,15 @@
 
 #include "host/analysis/ou/ou_figures.hpp"
 #include "host/analysis/ou/ou_posterior.hpp"
-#include "host/analysis/pooled_draws.hpp"
 #include "host/data/load_cohort.hpp"
-#include "host/inference/batch.hpp"
-#include "host/output/draw_file.hpp"
-#include "host/output/fit_output.hpp"
-#include "host/output/progress.hpp"
-#include "host/output/shown_patients.hpp"
+#include "host/diagnostics/pooled_draws.hpp"
+#include "host/engine/batch.hpp"
+#include "host/io/draw_file.hpp"
+#include "host/models/choose_target.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/report/fit_output.hpp"
+#include "host/report/progress.hpp"
+#include "host/report/shown_patients.hpp"
 
 namespace nadir {
 namespace {
@@ -57,8 +59,7 @@ std::size_t first_ou_check(const OuCohort& cohort, const Settings& settings) {
 }
 
 FitResult sample_ou(const Fit& fit, const SamplerSettings& sampler, const Settings& settings) {
-  Progress progress(settings, "Sampling");
-  return run_fit(fit, sampler, [&](double share) { progress.update(share); });
+  return run_fit(fit, sampler, choose_target(read_context(settings).device, sampler, 1));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 #include "host/analysis/ou/ou_checks.hpp"
 #include "host/analysis/ou/ou_groups.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir {
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/inference/backend.hpp"
+#include "host/engine/backend.hpp"
 
 namespace nadir {
 

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <map>
 
-#include "host/analysis/curve/methods.hpp"
+#include "host/analysis/fit/methods.hpp"
 #include "host/analysis/survival/survival_report.hpp"
 #include "host/data/cells.hpp"
-#include "host/output/axis_map.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
+#include "host/report/axis_map.hpp"
 
 namespace nadir {
 namespace {

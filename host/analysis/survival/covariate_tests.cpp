@@ -6,10 +6,10 @@
 #include <cmath>
 #include <set>
 
-#include "host/analysis/curve/methods.hpp"
+#include "host/analysis/fit/methods.hpp"
 #include "host/analysis/survival/survival_report.hpp"
 #include "host/data/cells.hpp"
-#include "host/output/csv_writer.hpp"
+#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {

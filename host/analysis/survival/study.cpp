@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/relapse/outcomes.hpp"
+#include "host/analysis/evaluate/outcomes.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/patient_table.hpp"
-#include "host/output/fit_output.hpp"
+#include "host/options/model_options.hpp"
+#include "host/report/fit_output.hpp"
 
 namespace nadir {
 namespace {
@@ -140,7 +141,7 @@ void cut_at_landmark(SurvivalStudy& study, const std::vector<TimeToEvent>& event
 
 SurvivalStudy prepare_survival(Cohort cohort, const Settings& settings) {
   SurvivalStudy study{read_survival_settings(settings), std::move(cohort)};
-  prepare_for_curve(study.cohort, settings);
+  prepare_for_curve(study.cohort, read_model_options(settings, study.settings.curve));
   const std::vector<TimeToEvent> events = event_times(study, settings);
   refuse_distant_landmark(study, events, settings);
   cut_at_landmark(study, events);

@@ -7,8 +7,8 @@
 
 #include "host/analysis/survival/estimators.hpp"
 #include "host/data/covariates.hpp"
-#include "host/inference/batch.hpp"
-#include "host/inference/curve_posterior.hpp"
+#include "host/engine/batch.hpp"
+#include "host/models/curve_posterior.hpp"
 
 namespace nadir {
 

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "host/analysis/curve/methods.hpp"
-#include "host/output/fit_output.hpp"
+#include "host/analysis/fit/methods.hpp"
+#include "host/report/fit_output.hpp"
 
 namespace nadir {
 namespace {

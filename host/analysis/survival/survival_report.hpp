@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/analysis/survival/study.hpp"
-#include "host/output/result.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir {
 

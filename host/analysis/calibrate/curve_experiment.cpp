@@ -1,0 +1,277 @@
+#include "host/analysis/calibrate/curve_experiment.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/random/gamma_distribution.hpp>
+#include <cmath>
+#include <limits>
+
+#include "host/core/errors.hpp"
+#include "host/core/statistics.hpp"
+#include "host/models/curve_posterior.hpp"
+#include "host/models/progression.hpp"
+#include "host/models/simulate.hpp"
+#include "host/options/model_options.hpp"
+
+namespace nadir {
+namespace {
+
+/// Beyond this many SDs of its noise, a value in double precision has too few digits for the noise.
+constexpr double most_resolvable_sds = 1e12;
+constexpr double lognormal_detection_limit = 0.01;
+
+void refuse_priors_that_use_data(const Settings& settings) {
+  if (settings.text("curve.baseline") == "first-value") {
+    throw InputError(
+        "The published prior on m0 is centred on each patient's first value, and a prior that "
+        "depends on the data cannot be calibrated; add --set curve.baseline=pooled --set "
+        "curve.min_positive=0 to calibrate the rest of that model.");
+  }
+  if (settings.text("curve.scale") == "auto") {
+    settings.refuse("curve.scale", "give a number, since a prior must not depend on the data");
+  }
+  if (settings.integer("curve.min_positive") > 0) {
+    settings.refuse("curve.min_positive",
+                    "give 0, since the model does not know of patients left out for their values");
+  }
+}
+
+CurveModel calibrated_model(const Settings& settings, CurveKind curve) {
+  refuse_priors_that_use_data(settings);
+  const auto error =
+      settings.choice<ErrorModel>("curve.error", {{"auto", ErrorModel::additive},
+                                                  {"additive", ErrorModel::additive},
+                                                  {"combined", ErrorModel::combined},
+                                                  {"lognormal", ErrorModel::lognormal}});
+  return curve_model(read_model_options(settings, curve), error, {});
+}
+
+Censoring censoring_of(const Settings& settings) {
+  return settings.choice<Censoring>("curve.censoring",
+                                    {{"left", Censoring::left}, {"exact", Censoring::exact}});
+}
+
+double simulated_detection_limit(const Settings& settings, ErrorModel error) {
+  const std::optional<double> limit =
+      settings.number_or_auto("calibrate.detection_limit", not_negative);
+  if (censoring_of(settings) == Censoring::exact) return -std::numeric_limits<double>::infinity();
+  return limit.value_or(error == ErrorModel::lognormal ? lognormal_detection_limit : 0);
+}
+
+double draw_scale(const ScalePrior& prior, Random& random) {
+  const double z = random.normal();
+  const bool half_normal = prior.family == ScalePrior::Family::half_normal;
+  return prior.scale * (half_normal ? std::abs(z) : std::exp(prior.log_sd * z));
+}
+
+/// Student's t with two degrees of freedom has a quantile in closed form.
+double draw_half_t2(Random& random) {
+  const double u = random.uniform();
+  return u * std::sqrt(2 / (1 - u * u));
+}
+
+/// Binary and normal columns in turn, each with a mean of 0 in the population.
+Design simulated_covariates(std::size_t columns, std::size_t patients, Random& random) {
+  Design design;
+  for (std::size_t column = 0; column < columns; ++column) {
+    design.columns.push_back(fmt::format("x{:02}", column + 1));
+  }
+  for (std::size_t cell = 0; cell < columns * patients; ++cell) {
+    const double z = random.normal();
+    design.values.push_back(cell % columns % 2 == 0 ? std::copysign(0.5, z) : z);
+  }
+  return design;
+}
+
+Design covariates_in_turn(const Design& own, std::size_t patients) {
+  Design design{own.columns};
+  for (std::size_t cell = 0; cell < own.columns.size() * patients; ++cell) {
+    design.values.push_back(own.values[cell % own.values.size()]);
+  }
+  return design;
+}
+
+/// log Phi(z), by the asymptotic series where Phi underflows.
+double log_share_below(double z) {
+  if (z > -37) return std::log(normal_cdf(z));
+  return -z * z / 2 - std::log(-z * std::sqrt(2 * std::numbers::pi)) - 1 / (z * z);
+}
+
+// Written apart from the kernels' likelihood, so that a fault in theirs cannot cancel itself.
+double curve_log_likelihood(const CurveModel& model, const Cohort& cohort,
+                            const Parameters& parameters) {
+  const double sigma = parameters.at("sigma")[0];
+  const double b = model.error == ErrorModel::combined ? parameters.at("b")[0] : 0;
+  const std::vector<std::string> names = effect_names(model.curve);
+  std::vector<double> effects(names.size());
+  double total = 0;
+  for (std::size_t index = 0; index < cohort.patients.size(); ++index) {
+    for (std::size_t k = 0; k < names.size(); ++k) effects[k] = parameters.at(names[k])[index];
+    for (const Visit& visit : cohort.patients[index].visits) {
+      const double f = curve_value(model.curve, effects, visit.time);
+      const double sd = std::sqrt(sigma * sigma + b * f * b * f);
+      const double z =
+          (model.error == ErrorModel::lognormal ? std::log(visit.value / f) : visit.value - f) / sd;
+      total += visit.censored ? log_share_below(z) : -z * z / 2 - std::log(sd);
+    }
+  }
+  return total;
+}
+
+void refuse_unrepresentable(const Cohort& cohort, const Simulation& simulation) {
+  const double largest = simulation.error == ErrorModel::additive
+                             ? most_resolvable_sds * simulation.population.sigma
+                             : std::numeric_limits<float>::max();
+  for (const Patient& patient : cohort.patients) {
+    for (const Visit& visit : patient.visits) {
+      const bool underflows = simulation.error == ErrorModel::lognormal && visit.value <= 0;
+      if (visit.value <= largest && !underflows) continue;
+      throw InputError(fmt::format(
+          "the prior gives a value of {:.2g} on day {:g}, which cannot be represented with its "
+          "noise; narrow the prior, or give fewer --visits.",
+          visit.value, visit.time));
+    }
+  }
+}
+
+class CurveSimulator {
+ public:
+  CurveSimulator(CurveKind curve, const TrialDesign& design, Design covariates,
+                 const Settings& simulated, const Settings& fitted)
+      : design_(design),
+        own_covariates_(std::move(covariates)),
+        simulated_columns_(simulated.integer("calibrate.covariates", {0, 10'000})),
+        model_(calibrated_model(simulated, curve)),
+        fitted_model_(calibrated_model(fitted, curve)),
+        fitted_censoring_(censoring_of(fitted)),
+        simulation_{.curve = curve,
+                    .error = model_.error,
+                    .detection_limit = simulated_detection_limit(simulated, model_.error)} {
+    if (simulated_columns_ > 0 && !own_covariates_.columns.empty()) {
+      simulated.refuse("calibrate.covariates", "give either that or --covariates");
+    }
+    if (fitted_model_.error != model_.error) {
+      fitted.refuse("curve.error", "keep the simulated error model, whose parameters are ranked");
+    }
+    if (simulated.flag("calibrate.stop_at_progression")) {
+      simulation_.stop_at = read_progression_rule(simulated, rule_unit(simulated));
+    }
+  }
+
+  double noise() const { return model_.prior.sigma.scale; }
+
+  Trial operator()(RandomKey key) const {
+    Random random(key);
+    const std::vector<Patient> planned = planned_patients(design_, random);
+    Design covariates = own_covariates_.columns.empty()
+                            ? simulated_covariates(simulated_columns_, design_.size, random)
+                            : covariates_in_turn(own_covariates_, design_.size);
+    Trial trial;
+    Simulation simulation = simulation_;
+    simulation.visits_of = planned;
+    simulation.population = draw_population(random, trial.truth);
+    draw_coefficients(covariates.columns.size(), random, simulation.population, trial.truth);
+    SimulatedCohort made =
+        simulate_cohort(simulation, design_.size, covariates, derive_key(random(), {}));
+    refuse_unrepresentable(made.cohort, simulation);
+
+    const std::vector<std::string> names = effect_names(model_.curve);
+    for (std::size_t k = 0; k < names.size(); ++k) {
+      for (const auto& effects : made.effects) trial.truth[names[k]].push_back(effects[k]);
+    }
+    trial.log_likelihood = [model = model_, cohort = made.cohort](const Parameters& parameters) {
+      return curve_log_likelihood(model, cohort, parameters);
+    };
+    trial.posterior = [model = fitted_model_, cohort = as_fitted(std::move(made.cohort)),
+                       covariates = std::move(covariates)] {
+      CurveFit fit{.model = model, .design = covariates};
+      for (const Patient& patient : cohort.patients) fit.members.push_back({&patient});
+      return curve_posterior(std::move(fit));
+    };
+    return trial;
+  }
+
+ private:
+  PopulationValues draw_population(Random& random, Parameters& truth) const {
+    const PopulationPrior& prior = model_.prior;
+    PopulationValues values;
+    for (std::size_t k = 0; k < effect_names(model_.curve).size(); ++k) {
+      values.alpha[k] = prior.alpha_mean[k] + prior.alpha_sd[k] * random.normal();
+      values.omega[k] = draw_scale(prior.omega[k], random);
+      truth["alpha"].push_back(values.alpha[k]);
+      truth["omega"].push_back(values.omega[k]);
+    }
+    values.sigma = draw_scale(prior.sigma, random);
+    truth["sigma"] = {values.sigma};
+    if (model_.error == ErrorModel::combined) {
+      values.proportional = draw_scale(prior.proportional, random);
+      truth["b"] = {values.proportional};
+    }
+    return values;
+  }
+
+  void draw_coefficients(std::size_t columns, Random& random, PopulationValues& values,
+                         Parameters& truth) const {
+    if (columns == 0) return;
+    const HorseshoePrior& prior = model_.horseshoe;
+    const double tau0 =
+        prior.global_scale(columns, design_.size) * (prior.times_sigma ? values.sigma : 1);
+    for (const int effect : regressed_effects(model_.curve)) {
+      const double tau = tau0 * draw_half_t2(random);
+      const double c2 =
+          prior.slab_scale / boost::random::gamma_distribution<double>(prior.slab_shape)(random);
+      for (std::size_t column = 0; column < columns; ++column) {
+        const double u = tau * draw_half_t2(random);
+        values.beta[effect].push_back(random.normal() * u * std::sqrt(c2 / (c2 + u * u)));
+      }
+      const std::string name = effect_names(model_.curve)[effect];
+      truth["tau_" + name] = {tau};
+      truth["c2_" + name] = {c2};
+      truth["beta_" + name] = values.beta[effect];
+    }
+  }
+
+  Cohort as_fitted(Cohort cohort) const {
+    if (fitted_censoring_ == Censoring::left) return cohort;
+    for (Patient& patient : cohort.patients) {
+      for (Visit& visit : patient.visits) visit.censored = false;
+    }
+    return cohort;
+  }
+
+  TrialDesign design_;
+  Design own_covariates_;
+  std::size_t simulated_columns_;
+  CurveModel model_;
+  CurveModel fitted_model_;
+  Censoring fitted_censoring_;
+  Simulation simulation_;
+};
+
+}  // namespace
+
+Settings with_calibration_priors(Settings settings) {
+  const std::string prefix = "calibrate.instead.";
+  const Settings given = settings;
+  for (const auto& [key, value] : given.values()) {
+    if (!key.starts_with(prefix) || given.given(key.substr(prefix.size()))) continue;
+    settings.set({key.substr(prefix.size()), given.text(key), key});
+  }
+  return settings;
+}
+
+void prepare_curve_schedule(Cohort& schedule, const Settings& settings) {
+  for (Patient& patient : schedule.patients) {
+    for (Visit& visit : patient.visits) visit = {.time = visit.time, .value = 1, .row = visit.row};
+  }
+  prepare_for_curve(schedule, read_model_options(settings, CurveKind::biexponential));
+}
+
+Experiment curve_experiment(CurveKind curve, const TrialDesign& design, const Design& covariates,
+                            Settings simulated, Settings fitted) {
+  apply_noise(design, "prior.sigma_scale", simulated, fitted);
+  const CurveSimulator simulator(curve, design, covariates, simulated, fitted);
+  return {design, simulator.noise(), simulator};
+}
+
+}  // namespace nadir

@@ -1,0 +1,22 @@
+// What `check` prints and saves.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "host/data/measurements.hpp"
+#include "host/options/settings.hpp"
+
+namespace nadir {
+
+/// How the files were read, the sampling pattern, the covariates, and every row left out.
+std::string describe_input(const Cohort& cohort, const Settings& settings);
+
+/// The settings that the user gave, and the columns that were found, as a file for --config.
+void save_reading(const Reading& reading, const Settings& settings,
+                  const std::filesystem::path& file);
+
+/// The columns patient, time (days), value and censored, and unit if there is one.
+void export_cohort(const Cohort& cohort, const std::filesystem::path& file);
+
+}  // namespace nadir

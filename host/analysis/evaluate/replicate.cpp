@@ -1,0 +1,248 @@
+#include "host/analysis/evaluate/replicate.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/analysis/evaluate/linear_forecast.hpp"
+#include "host/analysis/forecast/predictor.hpp"
+#include "host/core/statistics.hpp"
+#include "host/models/curve_posterior.hpp"
+#include "host/options/sampler_options.hpp"
+#include "host/report/fit_output.hpp"
+
+namespace nadir {
+namespace {
+
+/// Hardly a fit meets the rule with fewer draws.
+constexpr std::size_t first_check_of_study = 640;
+
+FitRecord record_of_fit(const FitResult& fit, ErrorModel error) {
+  const Summary worst = worst_diagnostics(fit.verdict.summaries);
+  return {.converged = fit.verdict.converged,
+          .r_hat = worst.r_hat,
+          .ess_bulk = worst.ess_bulk,
+          .ess_tail = worst.ess_tail,
+          .draws = static_cast<double>(fit.draws->chains() * fit.draws->draws()),
+          .thin = static_cast<double>(fit.thin),
+          .retunes = static_cast<double>(fit.retunes),
+          .divergences = static_cast<double>(fit.divergences),
+          .error = error_name(error),
+          .sampler = sampler_name(fit.sampler),
+          .precision = fit.backend.precision == Precision::float32 ? "single" : "double",
+          .shortfall = fit.verdict.shortfalls.empty() ? "" : fit.verdict.shortfalls.front()};
+}
+
+/// The copies of a patient are neighbours in `training`.
+std::vector<Member> training_members(const Cohort& cohort,
+                                     const std::vector<std::size_t>& training) {
+  std::vector<Member> members;
+  for (const std::size_t index : training) {
+    const Patient* patient = &cohort.patients[index];
+    const bool again = !members.empty() && members.back().patient == patient;
+    members.push_back(
+        {.patient = patient, .copy = again ? members.back().copy + 1 : 0, .recorded = false});
+  }
+  return members;
+}
+
+/// Lognormal error has no place for a bare zero, which only a test patient can then have.
+void censor_zeros_at_least_value(std::vector<Patient>& test, const Cohort& training) {
+  double least = INFINITY;
+  for (const Patient& patient : training.patients) {
+    for (const Visit& visit : patient.visits) least = std::min(least, visit.value);
+  }
+  for (Patient& patient : test) {
+    for (Visit& visit : patient.visits) {
+      if (visit.value == 0) visit = {visit.time, least, true, visit.row};
+    }
+  }
+}
+
+/// The user's choices are for the cohort's fits, and the GPU is busy with those.
+SamplerSettings for_new_patients(SamplerSettings sampler) {
+  sampler.warmup = sampler.draws = sampler.thin = std::nullopt;
+  return sampler;
+}
+
+}  // namespace
+
+std::vector<PlannedFit> planned_fits(const Study& study) {
+  const StudySettings& plan = study.plan;
+  std::vector<PlannedFit> fits;
+  for (std::size_t model = 0; model < plan.models.size(); ++model) {
+    if (plan.models[model] == StudyModel::linear) continue;
+    const bool by_landmark = !plan.training_only || (plan.models[model] == StudyModel::covariates &&
+                                                     study.covariates.size() > 1);
+    const std::size_t served = by_landmark ? 1 : plan.landmarks.size();
+    for (std::size_t first = 0; first < plan.landmarks.size(); first += served) {
+      fits.push_back({model, first, served});
+    }
+  }
+  return fits;
+}
+
+Replicate::Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits)
+    : study_(study),
+      number_(number),
+      fits_(std::move(fits)),
+      split_(bootstrap_split(study.cohort.patients.size(), study.sampler.seed, number)),
+      running_(fits_.size()) {
+  const StudySettings& plan = study.plan;
+  for (const std::size_t i : split_.training) training_.push_back(&study.cohort.patients[i]);
+  for (const std::size_t i : split_.test) {
+    result_.test_patients.push_back(study.cohort.patients[i].id);
+  }
+  const std::vector<double> blank(split_.test.size(), undefined);
+  for (std::size_t l = 0; l < plan.landmarks.size(); ++l) {
+    const ForecastWindow window = plan.window(l);
+    result_.landmarks.push_back(
+        {event_rate(window_outcomes(study.follow_ups, split_.training, window, plan.lost)),
+         window_outcomes(study.follow_ups, split_.test, window, plan.lost),
+         std::vector<ModelForecasts>(plan.models.size(), {blank, blank})});
+    further_risks_.push_back(plan.forecast_further_events
+                                 ? further_event_risk(study.follow_ups, split_.training, window)
+                                 : 0);
+  }
+  if (plan.models.front() == StudyModel::linear) forecast_linearly(0);
+  if (!fits_.empty()) prepare_fits();
+}
+
+void Replicate::prepare_fits() {
+  Cohort training;
+  for (const Patient* patient : training_) training.patients.push_back(*patient);
+  model_ = study_.model_for(training);
+  monitoring_ = learn_monitoring(training_);
+  for (const std::size_t i : split_.test) test_.push_back(study_.cohort.patients[i]);
+  if (model_.error == ErrorModel::lognormal) censor_zeros_at_least_value(test_, training);
+}
+
+void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
+                              double probability, double mcse) {
+  ModelForecasts& forecasts = result_.landmarks[landmark].models[model];
+  const double further = further_risks_[landmark];
+  forecasts.probability[patient] = probability + further * (1 - probability);
+  forecasts.mcse[patient] = mcse * (1 - further);
+  if (forecasts.fit && (std::isnan(mcse) || mcse > forecasts.fit->mcse)) forecasts.fit->mcse = mcse;
+}
+
+void Replicate::forecast_linearly(std::size_t model) {
+  const StudySettings& plan = study_.plan;
+  const ProgressionRule& rule = plan.forecast.rule;
+  const double sd = plan.linear_sd ? *plan.linear_sd : estimate_linear_sd(rule, training_);
+  for (std::size_t l = 0; l < plan.landmarks.size(); ++l) {
+    const auto [landmark, end] = plan.window(l);
+    for (std::size_t i = 0; i < split_.test.size(); ++i) {
+      const std::vector<Visit>& visits = study_.cohort.patients[split_.test[i]].visits;
+      keep_forecast(l, model, i, linear_forecast(rule, visits, landmark, end, sd), 0);
+    }
+  }
+}
+
+FitKey Replicate::key_of(std::size_t landmark, std::size_t model) const {
+  return {static_cast<std::uint32_t>(number_),
+          static_cast<std::uint32_t>(study_.plan.landmarks[landmark]),
+          static_cast<std::uint32_t>(study_.plan.models[model])};
+}
+
+/// A prior that is centred on the first value cannot take a patient who has none yet.
+std::vector<std::size_t> Replicate::entrants(std::size_t landmark) const {
+  std::vector<std::size_t> entering;
+  for (std::size_t i = 0; i < test_.size(); ++i) {
+    if (model_.baseline == Baseline::pooled ||
+        test_[i].visits.front().time <= study_.plan.window(landmark).landmark) {
+      entering.push_back(i);
+    }
+  }
+  return entering;
+}
+
+Fit Replicate::make(std::size_t fit) {
+  const StudySettings& plan = study_.plan;
+  const auto [model, landmark, served] = fits_[fit];
+  std::vector<std::size_t> training = split_.training;
+  if (plan.models[model] == StudyModel::covariates && study_.covariates_without_copies) {
+    training.erase(std::unique(training.begin(), training.end()), training.end());
+  }
+  CurveFit curve{model_, training_members(study_.cohort, training)};
+  std::vector<std::size_t> patients = training;
+  std::vector<ForecastOrigin> origins;
+  const double day = plan.window(landmark).landmark;
+  for (const std::size_t i : plan.training_only ? std::vector<std::size_t>() : entrants(landmark)) {
+    patients.push_back(split_.test[i]);
+    curve.members.push_back({.patient = &test_[i], .cutoff = day});
+    origins.push_back({test_[i].id, day, standing_at(plan.forecast.rule, test_[i].visits, day)});
+  }
+  const auto forecaster =
+      origins.empty() ? nullptr
+                      : std::make_shared<Forecaster>(plan.forecast, plan.curve, model_.error,
+                                                     monitoring_, std::move(origins));
+  FitKey key = key_of(landmark, model);
+  if (plan.training_only) key.landmark = std::numeric_limits<std::uint32_t>::max();
+
+  Running& running = running_[fit];
+  if (plan.models[model] == StudyModel::covariates) {
+    running.encoding = Encoding::learn(study_.covariates_at(landmark), training);
+    curve.design = running.encoding->apply(study_.covariates_at(landmark), patients);
+  }
+  running.rule = std::make_shared<ForecastRule>(
+      forecaster, std::vector<std::string>{"alpha", "omega", "sigma", "b"}, study_.sampler.rule,
+      plan.max_mcse);
+  return {.key = key,
+          .posterior = curve_posterior(std::move(curve)),
+          .reduction = forecaster,
+          .judge = [rule = running.rule](const DrawStore& store) { return rule->judge(store); },
+          .first_check = first_check_of_study,
+          .checks = Checks::cheap};
+}
+
+void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
+  const StudySettings& plan = study_.plan;
+  const PlannedFit planned = fits_[fit];
+  const SavedModel saved{.curve = model_.curve,
+                         .error = model_.error,
+                         .baseline = model_.baseline,
+                         .population = population_draws(model_, *done.draws),
+                         .monitoring = monitoring_};
+  const Predictor predictor(saved, plan.forecast, for_new_patients(study_.sampler), plan.max_mcse,
+                            read_context(study_.settings).device.cpu_target);
+  const std::optional<Encoding>& encoding = running_[fit].encoding;
+  for (std::size_t l = planned.first_landmark; l < planned.first_landmark + planned.landmarks;
+       ++l) {
+    const std::vector<std::size_t> entering = entrants(l);
+    std::vector<NewPatient> patients;
+    std::vector<std::size_t> in_cohort;
+    for (const std::size_t i : entering) {
+      patients.push_back({&test_[i], plan.window(l).landmark});
+      in_cohort.push_back(split_.test[i]);
+    }
+    const Design design = encoding ? encoding->apply(study_.covariates_at(l), in_cohort) : Design();
+    std::vector<std::pair<Risk, Verdict>> made(patients.size());
+    predictor.run(patients, design, key_of(l, planned.model),
+                  [&](std::size_t i, const FitResult& patient, const Risk& risk) {
+                    made[i] = {risk, patient.verdict};
+                  });
+    FitRecord& record = *result_.landmarks[l].models[planned.model].fit;
+    for (std::size_t i = 0; i < made.size(); ++i) {
+      const auto& [risk, verdict] = made[i];
+      keep_forecast(l, planned.model, entering[i], risk.at_horizon(), risk.mcse);
+      if (record.converged && !verdict.converged) record.shortfall = verdict.shortfalls.front();
+      record.converged = record.converged && verdict.converged;
+    }
+  }
+}
+
+void Replicate::take(std::size_t fit, const FitResult& done) {
+  const auto [model, landmark, served] = fits_[fit];
+  for (std::size_t l = landmark; l < landmark + served; ++l) {
+    result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error);
+  }
+  if (study_.plan.training_only) predict_test_patients(fit, done);
+  const std::vector<std::size_t> entering = entrants(landmark);
+  const std::vector<Risk>& risks = running_[fit].rule->risks(*done.draws);
+  for (std::size_t i = 0; i < risks.size(); ++i) {
+    keep_forecast(landmark, model, entering[i], risks[i].at_horizon(), risks[i].mcse);
+  }
+  running_[fit] = {};
+}
+
+}  // namespace nadir

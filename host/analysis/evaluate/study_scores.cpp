@@ -1,0 +1,203 @@
+#include "host/analysis/evaluate/study_scores.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace nadir {
+namespace {
+
+constexpr std::size_t metric_slots =
+    probability_metric_names.size() + threshold_rule_names.size() * decision_metric_names.size();
+
+/// Most forecasts are low, so the low bins are narrow.
+constexpr std::array calibration_edges{0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9, 1.0};
+constexpr std::size_t calibration_bins = calibration_edges.size() - 1;
+
+std::size_t calibration_bin(double probability) {
+  const auto* inner = calibration_edges.begin() + 1;
+  return std::upper_bound(inner, calibration_edges.end() - 1, probability) - inner;
+}
+
+/// Fills `scored`, or says why the set cannot be scored.
+Undefined gather_scored(const LandmarkResult& landmark, const std::vector<double>& probabilities,
+                        std::vector<ScoredForecast>& scored) {
+  if (landmark.outcomes.empty()) return Undefined::no_test_patients;
+  bool anyone_at_risk = false;
+  for (std::size_t i = 0; i < landmark.outcomes.size(); ++i) {
+    const WindowOutcome& outcome = landmark.outcomes[i];
+    anyone_at_risk = anyone_at_risk || outcome.at_risk();
+    if (std::isnan(outcome.weight)) return Undefined::no_one_followed_through;
+    if (!outcome.known()) continue;
+    if (std::isnan(probabilities[i])) return Undefined::no_forecast;
+    scored.push_back({probabilities[i], outcome.status == WindowStatus::event, outcome.weight});
+  }
+  if (!anyone_at_risk) return Undefined::no_one_at_risk;
+  return scored.empty() ? Undefined::no_one_followed_through : Undefined::no;
+}
+
+}  // namespace
+
+std::vector<MetricChoice> decision_metrics_under(ThresholdRule rule) {
+  std::size_t slot = probability_metric_names.size() +
+                     static_cast<std::size_t>(rule) * decision_metric_names.size();
+  std::vector<MetricChoice> metrics;
+  for (const std::string_view name : decision_metric_names) metrics.push_back({name, slot++});
+  return metrics;
+}
+
+std::vector<MetricChoice> all_metrics_under(ThresholdRule rule) {
+  std::vector<MetricChoice> metrics;
+  for (const auto name : probability_metric_names) metrics.push_back({name, metrics.size()});
+  for (const MetricChoice metric : decision_metrics_under(rule)) metrics.push_back(metric);
+  return metrics;
+}
+
+StudyScores::StudyScores(const StudySettings& settings)
+    : settings_(settings),
+      series_(settings.landmarks.size() * settings.models.size() * metric_slots),
+      totals_(settings.landmarks.size()),
+      bins_(settings.models.size()) {}
+
+std::size_t StudyScores::place(std::size_t landmark, std::size_t model, std::size_t slot) const {
+  return (landmark * settings_.models.size() + model) * metric_slots + slot;
+}
+
+MetricValue StudyScores::threshold(ThresholdRule rule, const ScoredSet& set,
+                                   const LandmarkResult& landmark, std::size_t model) const {
+  if (rule == ThresholdRule::sensitivity)
+    return set.threshold_for_sensitivity(settings_.sensitivity);
+  if (rule == ThresholdRule::best_f1) return set.threshold_for_best_f1();
+  if (rule == ThresholdRule::fixed) {
+    return {settings_.models[model] == StudyModel::linear ? settings_.fixed_linear_threshold
+                                                          : settings_.fixed_threshold};
+  }
+  return {landmark.training_rate,
+          std::isnan(landmark.training_rate) ? Undefined::no_training_rate : Undefined::no};
+}
+
+/// One value for each slot. Also adds the forecasts to the calibration bins.
+std::vector<MetricValue> StudyScores::score(const LandmarkResult& landmark, std::size_t model) {
+  std::vector<ScoredForecast> scored;
+  const Undefined why = gather_scored(landmark, landmark.models[model].probability, scored);
+  if (why != Undefined::no) return {metric_slots, MetricValue{undefined, why}};
+  for (const auto& [probability, event, weight] : scored) {
+    BinSums& bin = bins_[model][replicates_ * calibration_bins + calibration_bin(probability)];
+    bin.weight += weight;
+    bin.expected += weight * probability;
+    bin.events += event ? weight : 0;
+  }
+  const ScoredSet set(std::move(scored));
+  const ProbabilityMetrics of_probabilities = set.probability_metrics();
+  std::vector<MetricValue> values(of_probabilities.begin(), of_probabilities.end());
+  for (std::size_t rule = 0; rule < threshold_rule_names.size(); ++rule) {
+    const DecisionMetrics of_decisions =
+        set.decision_metrics(threshold(static_cast<ThresholdRule>(rule), set, landmark, model));
+    values.insert(values.end(), of_decisions.begin(), of_decisions.end());
+  }
+  return values;
+}
+
+void StudyScores::add(const ReplicateResult& replicate) {
+  for (std::vector<BinSums>& bins : bins_) bins.resize(bins.size() + calibration_bins);
+  for (std::size_t l = 0; l < replicate.landmarks.size(); ++l) {
+    for (const WindowOutcome& outcome : replicate.landmarks[l].outcomes) {
+      totals_[l].at_risk += outcome.at_risk() ? 1 : 0;
+      totals_[l].events += outcome.status == WindowStatus::event ? 1 : 0;
+    }
+    for (std::size_t model = 0; model < settings_.models.size(); ++model) {
+      const std::vector<MetricValue> values = score(replicate.landmarks[l], model);
+      for (std::size_t slot = 0; slot < metric_slots; ++slot) {
+        Series& series = series_[place(l, model, slot)];
+        series.values.push_back(values[slot].value);
+        series.reasons.push_back(values[slot].why);
+      }
+    }
+  }
+  ++replicates_;
+}
+
+double StudyScores::latest(std::size_t landmark, std::size_t model, MetricChoice metric) const {
+  return series_[place(landmark, model, metric.slot)].values.back();
+}
+
+MetricSummary StudyScores::over_replicates(std::vector<double> values) const {
+  MetricSummary summary;
+  summary.missing = std::erase_if(values, [](double value) { return std::isnan(value); });
+  summary.replicates = values.size();
+  summary.mean = mean(values);
+  if (values.size() < 2) return summary;
+  const Interval interval = central_interval(values, settings_.interval);
+  summary.lower = interval.lower;
+  summary.upper = interval.upper;
+  return summary;
+}
+
+MetricSummary StudyScores::contrast(Landmark landmark, std::size_t model,
+                                    std::optional<std::size_t> baseline, std::size_t slot) const {
+  const std::size_t first = landmark.value_or(0);
+  const std::size_t end = landmark ? first + 1 : settings_.landmarks.size();
+  std::vector<double> values;
+  std::set<Undefined> reasons;
+  for (std::size_t replicate = 0; replicate < replicates_; ++replicate) {
+    const auto value_of = [&](std::size_t at, std::size_t of) {
+      const Series& series = series_[place(at, of, slot)];
+      if (series.reasons[replicate] != Undefined::no) reasons.insert(series.reasons[replicate]);
+      return series.values[replicate];
+    };
+    std::vector<double> defined;
+    for (std::size_t l = first; l < end; ++l) {
+      const double value = value_of(l, model) - (baseline ? value_of(l, *baseline) : 0);
+      if (!std::isnan(value)) defined.push_back(value);
+    }
+    values.push_back(mean(defined));
+  }
+  MetricSummary summary = over_replicates(std::move(values));
+  if (summary.missing == 0) return summary;
+  for (const Undefined why : reasons) {
+    summary.reason += (summary.reason.empty() ? "" : "; ") + std::string(undefined_reason(why));
+  }
+  return summary;
+}
+
+MetricSummary StudyScores::summary(Landmark landmark, std::size_t model,
+                                   MetricChoice metric) const {
+  return contrast(landmark, model, std::nullopt, metric.slot);
+}
+
+MetricSummary StudyScores::difference(Landmark landmark, std::size_t model, std::size_t baseline,
+                                      MetricChoice metric) const {
+  return contrast(landmark, model, baseline, metric.slot);
+}
+
+std::vector<CalibrationBin> StudyScores::calibration(std::size_t model) const {
+  std::vector<CalibrationBin> bins;
+  for (std::size_t bin = 0; bin < calibration_bins; ++bin) {
+    BinSums total;
+    std::vector<double> rates;
+    for (std::size_t replicate = 0; replicate < replicates_; ++replicate) {
+      const BinSums& sums = bins_[model][replicate * calibration_bins + bin];
+      total = {total.weight + sums.weight, total.expected + sums.expected,
+               total.events + sums.events};
+      rates.push_back(sums.events / sums.weight);
+    }
+    MetricSummary observed = over_replicates(std::move(rates));
+    observed.mean = total.events / total.weight;
+    if (observed.missing > 0) observed.reason = "no forecast in this range";
+    bins.push_back({calibration_edges[bin], calibration_edges[bin + 1],
+                    total.weight / static_cast<double>(replicates_), total.expected / total.weight,
+                    observed});
+  }
+  return bins;
+}
+
+TestCounts StudyScores::counts(std::size_t landmark) const {
+  const auto count = static_cast<double>(replicates_);
+  return {totals_[landmark].at_risk / count, totals_[landmark].events / count};
+}
+
+bool StudyScores::few_events(std::size_t landmark) const {
+  return counts(landmark).events < settings_.few_events;
+}
+
+}  // namespace nadir

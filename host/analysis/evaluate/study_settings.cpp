@@ -1,0 +1,111 @@
+#include "host/analysis/evaluate/study_settings.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+#include <sstream>
+
+#include "host/options/model_options.hpp"
+#include "host/options/settings.hpp"
+
+namespace nadir {
+namespace {
+
+constexpr int last_landmark = 1000;
+constexpr std::array<std::string_view, 3> study_model_names{"linear", "population", "covariates"};
+
+[[noreturn]] void refuse_landmarks(const Settings& settings) {
+  settings.refuse("evaluate.landmarks",
+                  "give whole cycles from 0 to 1000, as in 6 or 3,6,12 or 1:19 or 2:18:2");
+}
+
+/// FROM, FROM:TO or FROM:TO:STEP.
+std::vector<int> landmark_range(const std::string& text, const Settings& settings) {
+  std::vector<int> parts;
+  std::istringstream stream(text + ':');
+  for (std::string part; std::getline(stream, part, ':');) {
+    int number = 0;
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
+    if (error != std::errc() || end != part.data() + part.size() || number < 0 ||
+        number > last_landmark) {
+      refuse_landmarks(settings);
+    }
+    parts.push_back(number);
+  }
+  if (parts.size() == 1) parts.push_back(parts.front());
+  if (parts.size() == 2) parts.push_back(1);
+  if (parts.size() != 3 || parts[0] > parts[1] || parts[2] == 0) refuse_landmarks(settings);
+  return parts;
+}
+
+std::vector<int> read_landmarks(const Settings& settings) {
+  std::set<int> cycles;
+  for (const std::string& text : settings.texts("evaluate.landmarks")) {
+    const std::vector<int> range = landmark_range(text, settings);
+    for (int cycle = range[0]; cycle <= range[1]; cycle += range[2]) cycles.insert(cycle);
+  }
+  if (cycles.empty()) refuse_landmarks(settings);
+  return {cycles.begin(), cycles.end()};
+}
+
+std::vector<StudyModel> read_study_models(const Settings& settings) {
+  const bool has_covariates =
+      !settings.texts("covariates.use").empty() || !settings.texts("covariates.series").empty();
+  std::set<StudyModel> models;
+  for (const std::string& name : settings.texts("evaluate.models")) {
+    const auto* found = std::find(study_model_names.begin(), study_model_names.end(), name);
+    if (found == study_model_names.end()) {
+      settings.refuse("evaluate.models", "give any of linear, population, covariates");
+    }
+    models.insert(static_cast<StudyModel>(found - study_model_names.begin()));
+  }
+  if (models.contains(StudyModel::covariates) && !has_covariates) {
+    settings.refuse("evaluate.models", "name the covariates too, with --patients and --covariates");
+  }
+  if (models.empty()) {
+    models = {StudyModel::linear, StudyModel::population};
+    if (has_covariates) models.insert(StudyModel::covariates);
+  }
+  return {models.begin(), models.end()};
+}
+
+}  // namespace
+
+std::string study_model_name(StudyModel model) {
+  return std::string(study_model_names.at(static_cast<std::size_t>(model)));
+}
+
+StudySettings read_study_settings(const Settings& settings) {
+  const auto& rules = threshold_rule_names;
+  return {
+      .replicates = static_cast<std::size_t>(settings.integer("evaluate.replicates", {1, 100'000})),
+      .landmarks = read_landmarks(settings),
+      .models = read_study_models(settings),
+      .curve = read_curve(settings, "evaluate.curve"),
+      .forecast = read_forecast_settings(settings, rule_unit(settings)),
+      .linear_sd = settings.number_or_auto("relapse.linear_sd", positive),
+      .max_mcse = settings.number("evaluate.max_mcse", {positive.min, 1}),
+      .copies_until = settings.number("evaluate.copies_until", not_negative),
+      .training_only = settings.flag("evaluate.training_only"),
+      .keep_draws = settings.flag("evaluate.keep_draws"),
+      .lost = settings.choice<LostPatients>(
+          "evaluate.censoring",
+          {{"weighted", LostPatients::weighted}, {"any-visit", LostPatients::any_visit}}),
+      .further_events = settings.texts("progression.events"),
+      .forecast_further_events = settings.choice<bool>("evaluate.further_events",
+                                                       {{"forecast", true}, {"ignored", false}}),
+      .threshold = settings.choice<ThresholdRule>("evaluate.threshold",
+                                                  {{rules[0], ThresholdRule::event_rate},
+                                                   {rules[1], ThresholdRule::fixed},
+                                                   {rules[2], ThresholdRule::sensitivity},
+                                                   {rules[3], ThresholdRule::best_f1}}),
+      .fixed_threshold = settings.number("evaluate.fixed_threshold", unit_interval),
+      .fixed_linear_threshold = settings.number("evaluate.fixed_linear_threshold", unit_interval),
+      .sensitivity = settings.number("evaluate.sensitivity", {positive.min, 1}),
+      .interval = settings.number("evaluate.interval", {positive.min, 1}),
+      .calibration_tolerance = settings.number("evaluate.calibration_tolerance", unit_interval),
+      .few_events = settings.number("evaluate.few_events", not_negative),
+      .failed_share = settings.number("evaluate.failed_share", unit_interval)};
+}
+
+}  // namespace nadir

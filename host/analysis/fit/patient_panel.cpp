@@ -1,0 +1,166 @@
+#include "host/analysis/fit/patient_panel.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/core/statistics.hpp"
+#include "host/diagnostics/pooled_draws.hpp"
+#include "host/models/progression.hpp"
+
+namespace nadir {
+namespace {
+
+constexpr int curve_points = 28;
+constexpr double baseline_only_days = 28;
+
+/// Closer together at first, where the response is steepest.
+std::vector<double> curve_days(double until) {
+  std::vector<double> days;
+  for (int i = 0; i < curve_points; ++i) {
+    days.push_back(significant(until * std::pow(i / (curve_points - 1.0), 1.4)));
+  }
+  return days;
+}
+
+Layer fitted_curve(CurveKind curve, const EffectDraws& draws, const std::vector<double>& days) {
+  Layer layer{.label = "Fitted curve, 95% band", .x = days, .colour = Colour::blue};
+  std::vector<double> values(draws.size());
+  for (const double day : days) {
+    for (std::size_t i = 0; i < draws.size(); ++i) values[i] = curve_value(curve, draws[i], day);
+    const Interval interval = central_interval(values);
+    layer.y.push_back(significant(interval.middle));
+    layer.lower.push_back(significant(interval.lower));
+    layer.upper.push_back(significant(interval.upper));
+  }
+  return layer;
+}
+
+/// What would be left of the curve if the sensitive cells died at once.
+Layer resistant_part(CurveKind curve, EffectDraws draws, const std::vector<double>& days) {
+  constexpr double moment = 1e-12;
+  for (auto& effects : draws) effects.front() = -1e3 / moment;
+  Layer layer{
+      .label = "Resistant part", .x = days, .colour = Colour::vermilion, .stroke = Stroke::dashed};
+  for (const double day : days) {
+    std::vector<double> values;
+    values.reserve(draws.size());
+    for (const auto& effects : draws)
+      values.push_back(curve_value(curve, effects, std::max(day, moment)));
+    layer.y.push_back(significant(median(std::move(values))));
+  }
+  return layer;
+}
+
+/// The level over which the next value would be high, which falls with the nadir.
+Layer progression_line(const Patient& patient, const PatientView& view, double until) {
+  Layer layer{.mark = Mark::step,
+              .label = "Progression line",
+              .colour = Colour::green,
+              .stroke = Stroke::dotted};
+  double nadir = HUGE_VAL;
+  for (const Assessment& assessment : assessments(*view.rule, patient.visits)) {
+    if (assessment.time >= until || assessment.time > view.landmark.value_or(until)) break;
+    if (!(assessment.value < nadir)) continue;
+    nadir = assessment.value;
+    const double level = high_threshold(*view.rule, nadir);
+    if (!std::isfinite(level)) continue;
+    layer.x.push_back(assessment.time);
+    layer.y.push_back(significant(level));
+  }
+  if (!layer.x.empty()) {
+    layer.x.push_back(until);
+    layer.y.push_back(layer.y.back());
+  }
+  return layer;
+}
+
+Layer visit_points(std::span<const Visit> visits, Mark mark) {
+  const bool censored = mark == Mark::censored;
+  Layer layer{
+      .mark = mark, .label = censored ? "Below the limit" : "Measured", .colour = Colour::black};
+  for (const Visit& visit : visits) {
+    if (visit.censored != censored) continue;
+    layer.x.push_back(visit.time);
+    layer.y.push_back(visit.value);
+  }
+  return layer;
+}
+
+void add_visits(Panel& panel, std::span<const Visit> visits, double landmark) {
+  const auto later = std::partition_point(
+      visits.begin(), visits.end(), [&](const Visit& visit) { return visit.time <= landmark; });
+  for (const Mark mark : {Mark::points, Mark::censored}) {
+    panel.layers.push_back(visit_points({visits.begin(), later}, mark));
+    if (later == visits.end()) continue;
+    Layer& unused = panel.layers.emplace_back(visit_points({later, visits.end()}, mark));
+    unused.label = "Later, not used";
+    unused.colour = Colour::grey;
+  }
+}
+
+/// A band that grows without bound, or a resistant part near zero, must not squash the values.
+void frame_values(Panel& panel, const Patient& patient) {
+  double least = HUGE_VAL;
+  double most = 0;
+  for (const Visit& visit : patient.visits) {
+    if (visit.value > 0) least = std::min(least, visit.value);
+    most = std::max(most, visit.value);
+  }
+  double top = most;
+  for (const Layer& layer : panel.layers) {
+    for (const double value : layer.upper.empty() ? layer.y : layer.upper)
+      top = std::max(top, value);
+    if (layer.mark == Mark::step && !layer.y.empty()) most = std::max(most, layer.y.back());
+  }
+  const bool log = panel.y.scale == AxisScale::log;
+  if (most > 0) panel.y.max = std::min(top, most * (log ? 10 : 1.6));
+  panel.y.min = log ? least / 5 : 0;
+}
+
+}  // namespace
+
+EffectDraws spaced_effects(const DrawStore& store, CurveKind curve, std::size_t patient,
+                           std::size_t count) {
+  EffectDraws draws;
+  const std::vector<std::string> names = effect_names(curve);
+  for (std::size_t effect = 0; effect < names.size(); ++effect) {
+    const auto values = spaced_draws(store, store.layout().column(names[effect]) + patient, count);
+    draws.resize(values.size());
+    for (std::size_t i = 0; i < values.size(); ++i) draws[i][effect] = values[i];
+  }
+  return draws;
+}
+
+std::string value_label(const Cohort& cohort) {
+  return with_unit(cohort.marker.empty() ? "Value" : cohort.marker, cohort.unit);
+}
+
+Panel patient_panel(const Patient& patient, const Cohort& cohort, const EffectDraws& draws,
+                    const PatientView& view) {
+  const double last_visit = patient.visits.empty() ? 0 : patient.visits.back().time;
+  const double until = view.until.value_or(last_visit > 0 ? last_visit : baseline_only_days);
+  const std::vector<double> days = curve_days(until);
+  Panel panel{
+      .title = patient.id,
+      .x = {"Days of treatment"},
+      .y = {value_label(cohort),
+            view.error == ErrorModel::lognormal ? AxisScale::log : AxisScale::linear},
+      .layers = {fitted_curve(view.curve, draws, days), resistant_part(view.curve, draws, days)}};
+  if (view.rule) panel.layers.push_back(progression_line(patient, view, until));
+  if (view.landmark) {
+    panel.layers.push_back(vertical_rule(*view.landmark, "Forecast from here"));
+    panel.layers.back().colour = Colour::grey;
+  }
+  add_visits(panel, patient.visits, view.landmark.value_or(HUGE_VAL));
+  frame_values(panel, patient);
+
+  if (view.time == TimeAxis::calendar && patient.start_date) {
+    panel.x = {"Date", AxisScale::calendar};
+    for (Layer& layer : panel.layers) {
+      for (double& day : layer.x) day += *patient.start_date;
+    }
+  }
+  return panel;
+}
+
+}  // namespace nadir

@@ -1,0 +1,232 @@
+#include "host/analysis/forecast/forecaster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "host/core/errors.hpp"
+#include "host/core/random.hpp"
+#include "host/core/statistics.hpp"
+#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/split_chains.hpp"
+#include "host/options/settings.hpp"
+
+namespace nadir {
+namespace {
+
+constexpr double most_forecast_steps = 100'000;
+
+/// Of the mean of values[chain][draw].
+double effective_size_of_mean(std::span<const float> values, std::size_t chains) {
+  const std::size_t draws = values.size() / chains;
+  const std::size_t half = draws / 2;
+  if (half < 2) return undefined;
+  SplitChains split(chains, half);
+  const std::span<float> halves = split.values();
+  for (std::size_t chain = 0; chain < chains; ++chain) {
+    for (std::size_t draw = 0; draw < half; ++draw) {
+      halves[2 * (draw * chains + chain)] = values[chain * draws + draw];
+      halves[2 * (draw * chains + chain) + 1] = values[chain * draws + draws - half + draw];
+    }
+  }
+  split.centre();
+  return split.effective_size();
+}
+
+}  // namespace
+
+ForecastSettings read_forecast_settings(const Settings& settings, std::string_view unit) {
+  ForecastSettings forecast;
+  forecast.method = settings.choice<ForecastMethod>(
+      "relapse.forecast", {{"simulated-visits", ForecastMethod::simulated_visits},
+                           {"frozen-threshold", ForecastMethod::frozen_threshold}});
+  forecast.rule = read_progression_rule(settings, unit);
+  forecast.cycle = settings.number("relapse.cycle", {positive.min, 3653});
+  forecast.horizon = forecast.cycle * settings.number("relapse.horizon", {positive.min, 1000});
+  const double steps = std::ceil(forecast.horizon / settings.number("relapse.time_step", positive));
+  if (steps > most_forecast_steps) {
+    settings.refuse("relapse.time_step", "give a longer step or a shorter horizon");
+  }
+  forecast.steps = static_cast<int>(steps);
+  return forecast;
+}
+
+std::string describe_forecast(const ForecastSettings& settings) {
+  if (settings.method == ForecastMethod::frozen_threshold) {
+    return fmt::format(
+        "The forecast was the largest share of noiseless posterior curves, at any time in the next "
+        "{:g} days, at or above the progression threshold frozen at the landmark.",
+        settings.horizon);
+  }
+  return fmt::format(
+      "For each posterior draw, the visits of the next {:g} days were simulated with measurement "
+      "noise, at gaps drawn from the training patients' gaps, and passed through the progression "
+      "rule; the forecast was the share of draws that progressed.",
+      settings.horizon);
+}
+
+Forecaster::Forecaster(const ForecastSettings& settings, CurveKind curve, ErrorModel error,
+                       Monitoring monitoring, std::vector<ForecastOrigin> origins)
+    : settings_(settings),
+      curve_(curve),
+      error_(error),
+      monitoring_(std::move(monitoring)),
+      origins_(std::move(origins)) {
+  std::vector<double>& gaps = monitoring_.gaps;
+  if (gaps.empty()) gaps.push_back(settings_.cycle);
+  if (settings_.horizon > most_forecast_steps * mean(gaps)) {
+    throw InputError(fmt::format(
+        "visits are {:g} days apart on average, too close for a horizon of {:g} days; check "
+        "--time-unit.",
+        mean(gaps), settings_.horizon));
+  }
+}
+
+std::vector<Variable> Forecaster::variables() const {
+  std::vector<std::string> ids;
+  for (const ForecastOrigin& origin : origins_) ids.push_back(origin.id);
+  if (settings_.method == ForecastMethod::simulated_visits) {
+    return {{"progression_day", Role::derived, "patient", ids}};
+  }
+  return {{"under_threshold_from", Role::derived, "patient", ids},
+          {"under_threshold_until", Role::derived, "patient", ids}};
+}
+
+ForecastStart Forecaster::start_of(const ForecastOrigin& origin) const {
+  const Standing& standing = origin.standing;
+  const std::vector<double>& gaps = monitoring_.gaps;
+  double last_visit = standing.last_visit.value_or(0);
+  auto shortest = std::upper_bound(gaps.begin(), gaps.end(), origin.landmark - last_visit);
+  // A patient who has been away for longer than any training patient starts afresh.
+  if (shortest == gaps.end()) {
+    shortest = gaps.begin();
+    last_visit = origin.landmark;
+  }
+  const auto single = [](double x) { return static_cast<float>(x); };
+  return {.landmark = single(origin.landmark),
+          .nadir = single(standing.nadir),
+          .high_values = single(standing.high_values),
+          .first_high = single(standing.first_high),
+          .progressed = standing.progression ? single(standing.progression->day) : INFINITY,
+          .last_visit = single(last_visit),
+          .first_gap = static_cast<int>(shortest - gaps.begin()),
+          .frozen_threshold = single(frozen_threshold(settings_.rule, standing.nadir))};
+}
+
+void Forecaster::pack(const Backend& backend) {
+  gaps_ = backend.buffer<float>(monitoring_.gaps.size());
+  std::copy(monitoring_.gaps.begin(), monitoring_.gaps.end(), gaps_.begin());
+  starts_ = backend.buffer<ForecastStart>(origins_.size());
+  for (std::size_t i = 0; i < origins_.size(); ++i) starts_[i] = start_of(origins_[i]);
+  view_ = backend.buffer<ForecastView>();
+  view_[0] = {.curve = curve_,
+              .error = error_,
+              .method = settings_.method,
+              .rule = settings_.rule,
+              .horizon = static_cast<float>(settings_.horizon),
+              .steps = settings_.steps,
+              .detection_limit = static_cast<float>(monitoring_.detection_limit),
+              .gaps = gaps_.input(),
+              .gap_count = static_cast<int>(gaps_.size()),
+              .starts = starts_.input(),
+              .patients = static_cast<int>(starts_.size())};
+}
+
+Tasks Forecaster::tasks(const Backend& backend, const DrawLayout& layout, const DrawWindow& window,
+                        std::size_t first_draw, RandomKey key) {
+  if (view_.size() == 0) pack(backend);
+  const auto column = [&](std::string_view name) { return static_cast<int>(layout.column(name)); };
+  ForecastView& view = view_[0];
+  view.values = window.values;
+  view.draws = static_cast<int>(window.draws);
+  view.columns = static_cast<int>(window.columns);
+  const std::vector<std::string> effects = effect_names(curve_);
+  for (std::size_t k = 0; k < effects.size(); ++k) view.effect_columns[k] = column(effects[k]);
+  view.sigma_column = column("sigma");
+  view.proportional_column = column(error_ == ErrorModel::combined ? "b" : "sigma");
+  view.forecast_column = column(variables().front().name);
+  view.key = derive_key(std::uint64_t{key[1]} << 32U | key[0], {0});
+  view.first_draw = static_cast<int>(first_draw);
+  return backend.tasks<ForecastKernel>(view_.input(), static_cast<int>(window.chains));
+}
+
+std::vector<Forecaster::ClearSteps> Forecaster::clear_steps(const DrawStore& store,
+                                                            std::size_t patient) const {
+  const bool simulated = settings_.method == ForecastMethod::simulated_visits;
+  const std::size_t column =
+      store.layout().column(simulated ? "progression_day" : "under_threshold_from") + patient;
+  const double landmark = static_cast<float>(origins_[patient].landmark);
+  const double step = settings_.step();
+  const auto steps_to = [&](float day) { return (day - landmark) / step; };
+  const std::vector<float> days = pooled_draws(store, column);
+  std::vector<ClearSteps> clear(days.size(), {1, simulated ? settings_.steps : 0});
+  const std::vector<float> until =
+      simulated ? std::vector<float>() : pooled_draws(store, column + origins_.size());
+  for (std::size_t i = 0; i < days.size(); ++i) {
+    if (std::isinf(days[i])) continue;
+    if (simulated) {
+      const double reached = std::clamp<double>(std::ceil(steps_to(days[i])), 1, settings_.steps);
+      clear[i].last = static_cast<int>(reached) - 1;
+    } else {
+      const auto nearest = [&](float day) {
+        return static_cast<int>(std::clamp<double>(std::round(steps_to(day)), 1, settings_.steps));
+      };
+      clear[i] = {nearest(days[i]), nearest(until[i])};
+    }
+  }
+  return clear;
+}
+
+/// With no event in n effective draws, the risk is about 1 / (n + 2), and so is its error.
+double Forecaster::constant_mcse(const DrawStore& store, std::size_t patient) const {
+  double size = INFINITY;
+  for (const std::string& effect : effect_names(curve_)) {
+    std::vector<float> draws = pooled_draws(store, store.layout().column(effect) + patient);
+    // Natural effects are heavy-tailed, so they are taken as above or below their median.
+    std::vector<float> sorted = draws;
+    const auto middle = sorted.begin() + static_cast<std::ptrdiff_t>(sorted.size() / 2);
+    std::nth_element(sorted.begin(), middle, sorted.end());
+    for (float& draw : draws) draw = draw < *middle ? 1 : 0;
+    const double of_effect = effective_size_of_mean(draws, store.chains());
+    if (std::isnan(of_effect)) return undefined;
+    size = std::min(size, of_effect);
+  }
+  return 1 / (size + 2);
+}
+
+Risk Forecaster::risk(const DrawStore& store, std::size_t patient) const {
+  const std::vector<ClearSteps> clear = clear_steps(store, patient);
+  std::vector<int> changes(settings_.steps + 2);
+  for (const auto& [first, last] : clear) {
+    ++changes[first];
+    --changes[last + 1];
+  }
+  const auto draws = static_cast<double>(clear.size());
+  Risk risk;
+  double largest = 0;
+  int peak = settings_.steps;
+  int clear_draws = 0;
+  for (int step = 1; step <= settings_.steps; ++step) {
+    clear_draws += changes[step];
+    const double share = (draws - clear_draws) / draws;
+    if (share > largest) peak = step;
+    largest = std::max(largest, share);
+    risk.by_step.push_back(largest);
+  }
+  if (largest == 0 || largest == 1) {
+    const bool certain = settings_.method == ForecastMethod::simulated_visits &&
+                         origins_[patient].standing.progression;
+    risk.mcse = certain ? 0 : constant_mcse(store, patient);
+    return risk;
+  }
+  std::vector<float> progressed;
+  progressed.reserve(clear.size());
+  for (const auto& [first, last] : clear) progressed.push_back(peak < first || peak > last ? 1 : 0);
+  risk.mcse =
+      std::sqrt(largest * (1 - largest) / effective_size_of_mean(progressed, store.chains()));
+  return risk;
+}
+
+}  // namespace nadir

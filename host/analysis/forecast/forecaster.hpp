@@ -1,0 +1,82 @@
+// Forecasts of progression, made where the draws are and read back as risks.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "host/engine/posterior.hpp"
+#include "host/models/curve_model.hpp"
+#include "host/models/monitoring.hpp"
+#include "host/models/progression.hpp"
+#include "kernels/reductions/forecast_view.hpp"
+
+namespace nadir {
+
+/// The [relapse] and [progression] settings. Times are days.
+struct ForecastSettings {
+  ForecastMethod method = ForecastMethod::simulated_visits;
+  ProgressionRule rule;
+  double cycle = 0;
+  double horizon = 0;
+  int steps = 0;  ///< risk is known at this many evenly spaced times, the last at the horizon
+
+  double step() const { return horizon / steps; }
+};
+
+/// For values in `unit`.
+ForecastSettings read_forecast_settings(const Settings& settings, std::string_view unit);
+
+/// A sentence for a methods paragraph.
+std::string describe_forecast(const ForecastSettings& settings);
+
+/// A patient to forecast, as known on the day `landmark`.
+struct ForecastOrigin {
+  std::string id;
+  double landmark = 0;
+  Standing standing;
+};
+
+struct Risk {
+  /// Of progression by the end of each step. A patient who has already progressed is at 1.
+  std::vector<double> by_step;
+  double mcse = 0;  ///< of the last; NaN if the draws cannot tell
+
+  double at_horizon() const { return by_step.back(); }
+};
+
+/// The draws must hold sigma, and the effects of these patients alone and in this order.
+class Forecaster : public Reduction {
+ public:
+  Forecaster(const ForecastSettings& settings, CurveKind curve, ErrorModel error,
+             Monitoring monitoring, std::vector<ForecastOrigin> origins);
+
+  std::vector<Variable> variables() const override;
+  Tasks tasks(const Backend& backend, const DrawLayout& layout, const DrawWindow& window,
+              std::size_t first_draw, RandomKey key) override;
+
+  const std::vector<ForecastOrigin>& origins() const { return origins_; }
+  Risk risk(const DrawStore& store, std::size_t patient) const;
+
+ private:
+  /// The steps, counted from 1, at which a draw has not progressed.
+  struct ClearSteps {
+    int first = 0;
+    int last = 0;
+  };
+
+  ForecastStart start_of(const ForecastOrigin& origin) const;
+  void pack(const Backend& backend);
+  std::vector<ClearSteps> clear_steps(const DrawStore& store, std::size_t patient) const;
+  double constant_mcse(const DrawStore& store, std::size_t patient) const;
+
+  ForecastSettings settings_;
+  CurveKind curve_;
+  ErrorModel error_;
+  Monitoring monitoring_;
+  std::vector<ForecastOrigin> origins_;
+  Buffer<float> gaps_;
+  Buffer<ForecastStart> starts_;
+  Buffer<ForecastView> view_;
+};
+
+}  // namespace nadir

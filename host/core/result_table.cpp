@@ -1,0 +1,63 @@
+#include "host/core/result_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace nadir {
+
+bool is_whole(double number) { return number == std::floor(number) && std::abs(number) <= 0x1p53; }
+
+std::string readable(double number) {
+  if (std::isnan(number)) return "NA";
+  if (std::isinf(number)) return number > 0 ? "Inf" : "-Inf";
+  if (number == 0) return "0";
+  const double size = std::abs(number);
+  if (is_whole(number) || (size >= 99.95 && size < 1e6)) return fmt::format("{:.0f}", number);
+  return fmt::format("{:#.3g}", number);
+}
+
+std::string readable(const Datum& datum) {
+  if (const auto* number = std::get_if<double>(&datum.value)) return readable(*number);
+  if (const auto* flag = std::get_if<bool>(&datum.value)) return *flag ? "yes" : "no";
+  const auto* text = std::get_if<std::string>(&datum.value);
+  return text != nullptr ? *text : "NA";
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::size_t letter_count(std::string_view text) {
+  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char byte) {
+    return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
+  }));
+}
+
+bool is_numeric(const ResultTable& table, std::size_t column) {
+  return std::any_of(table.rows.begin(), table.rows.end(), [column](const auto& row) {
+    return std::holds_alternative<double>(row.at(column).value);
+  });
+}
+
+std::string terminal_text(const ResultTable& table) {
+  std::vector<std::string> lines(table.rows.size() + 1);
+  for (std::size_t column = 0; column < table.columns.size(); ++column) {
+    std::vector<std::string> cells{table.columns[column]};
+    for (const auto& row : table.rows) cells.push_back(readable(row.at(column)));
+    std::size_t width = 0;
+    for (const std::string& cell : cells) width = std::max(width, letter_count(cell));
+    const bool right = is_numeric(table, column);
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+      const std::string padding(width - letter_count(cells[line]), ' ');
+      lines[line] += (right ? padding + cells[line] : cells[line] + padding) + "  ";
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines)
+    text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';
+  return text;
+}
+
+}  // namespace nadir

@@ -1,0 +1,118 @@
+#include "host/io/csv_writer.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <stdexcept>
+
+namespace nadir {
+namespace {
+
+constexpr std::size_t csv_chunk_bytes = 1U << 16U;
+
+/// Apostrophes already there count for nothing, so that the guard can be taken off again.
+bool reads_as_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("' ");
+  if (first == std::string_view::npos) return false;
+  const bool negative_number =
+      text[first] == '-' && text.find_first_not_of("0123456789.", first + 1) == text.npos;
+  return !negative_number && std::string_view("=+-@\t\r").find(text[first]) != text.npos;
+}
+
+/// Semicolons and tabs separate cells for some spreadsheets.
+bool needs_quotes(char letter) {
+  return letter == ',' || letter == '"' || letter == ';' ||
+         static_cast<unsigned char>(letter) < ' ';
+}
+
+struct ShortestDigits {
+  template <class Number>
+  explicit ShortestDigits(Number number)
+      : text(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr) {}
+
+  std::array<char, 32> digits;
+  std::string_view text;
+};
+
+}  // namespace
+
+CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns)
+    : file_(path), columns_(columns.size()) {
+  for (const std::string& column : columns) cell(column);
+  end_row();
+}
+
+void CsvWriter::raw_cell(std::string_view text) {
+  if (cells_++ > 0) pending_ += ',';
+  pending_ += text;
+}
+
+void CsvWriter::whole_cell(std::int64_t number) { raw_cell(ShortestDigits(number).text); }
+
+void CsvWriter::cell(double number) {
+  if (std::isnan(number)) return raw_cell("");
+  if (std::isinf(number)) return raw_cell(number > 0 ? "Inf" : "-Inf");
+  if (is_whole(number)) return whole_cell(static_cast<std::int64_t>(number));
+  raw_cell(ShortestDigits(number).text);
+}
+
+void CsvWriter::cell(float number) {
+  if (!std::isfinite(number) || is_whole(number)) return cell(static_cast<double>(number));
+  raw_cell(ShortestDigits(number).text);
+}
+
+void CsvWriter::cell(bool flag) { raw_cell(flag ? "true" : "false"); }
+
+void CsvWriter::cell(std::string_view text) {
+  const bool quoted = std::any_of(text.begin(), text.end(), needs_quotes);
+  raw_cell(quoted ? "\"" : "");
+  if (reads_as_formula(text)) pending_ += '\'';
+  for (const char letter : text) {
+    if (letter == '"') pending_ += '"';
+    pending_ += letter;
+  }
+  if (quoted) pending_ += '"';
+}
+
+void CsvWriter::cell(const Datum& datum) {
+  std::visit(
+      [this]<class Held>(const Held& held) {
+        if constexpr (std::is_same_v<Held, std::monostate>) {
+          raw_cell("");
+        } else {
+          cell(held);
+        }
+      },
+      datum.value);
+}
+
+void CsvWriter::end_row() {
+  if (cells_ != columns_) throw std::logic_error("a CSV row is not as long as its header");
+  cells_ = 0;
+  pending_ += '\n';
+  if (pending_.size() >= csv_chunk_bytes) {
+    file_.write(pending_);
+    pending_.clear();
+  }
+}
+
+void CsvWriter::close() {
+  file_.write(pending_);
+  file_.close();
+}
+
+void write_csv(const std::filesystem::path& path, const ResultTable& table) {
+  CsvWriter csv(path, table.columns);
+  for (const auto& row : table.rows) {
+    for (const Datum& datum : row) csv.cell(datum);
+    csv.end_row();
+  }
+  csv.close();
+}
+
+std::string_view without_formula_guard(std::string_view cell) {
+  return cell.starts_with('\'') && reads_as_formula(cell) ? cell.substr(1) : cell;
+}
+
+}  // namespace nadir

@@ -1,0 +1,179 @@
+#include "host/report/result.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "host/io/csv_writer.hpp"
+
+namespace nadir {
+namespace {
+
+std::filesystem::path out_folder(const Settings& settings) {
+  if (settings.text("run.out").empty()) {
+    throw InputError("There is no folder for the results; add --out DIR.");
+  }
+  return settings.text("run.out");
+}
+
+std::string left_out_finding(const std::vector<LeftOut>& left_out) {
+  const auto rows = static_cast<std::size_t>(std::count_if(
+      left_out.begin(), left_out.end(), [](const LeftOut& item) { return item.row > 0; }));
+  const std::size_t patients = left_out.size() - rows;
+  if (left_out.empty()) return "No row or patient was left out.";
+  return fmt::format("Left out: {}{}{}, listed with the reasons in run.json and the report.",
+                     rows > 0 ? counted(rows, "row") : "", rows > 0 && patients > 0 ? " and " : "",
+                     patients > 0 ? counted(patients, "patient") : "");
+}
+
+ResultTable left_out_table(const std::vector<LeftOut>& left_out) {
+  ResultTable table{.columns = {"File", "Row", "Patient", "Reason"}, .title = "Left out"};
+  for (const LeftOut& item : left_out) {
+    table.rows.push_back(
+        {item.file, item.row > 0 ? Datum(item.row) : Datum("all"), item.patient, item.reason});
+  }
+  return table;
+}
+
+ResultTable inputs_table(const std::vector<Source>& inputs) {
+  ResultTable table{.columns = {"File", "Bytes", "Checksum", "How it was read"}, .title = "Inputs"};
+  for (const Source& input : inputs) {
+    std::string notes;
+    for (const std::string& note : input.notes) notes += note + "\n";
+    table.rows.push_back({input.file, input.bytes, input.checksum, notes});
+  }
+  return table;
+}
+
+ResultTable settings_table(const RunRecord& run) {
+  ResultTable table{.columns = {"Setting", "Value", "Default"},
+                    .title = "Settings that differ from the defaults",
+                    .caption = "run.json holds every setting."};
+  const Settings defaults;
+  const Settings used = run.restore_settings();
+  for (const auto& [key, value] : used.values()) {
+    const bool affects_result = key != "run.threads" && key != "run.quiet" && key != "run.resume";
+    if (affects_result && value != defaults.values().at(key)) {
+      table.rows.push_back({key, used.text(key), defaults.text(key)});
+    }
+  }
+  return table;
+}
+
+void add_provenance(Report& report, const RunRecord& run) {
+  if (report.title.empty()) report.title = "nadir " + run.command;
+  if (!run.inputs.empty()) report.findings.push_back(left_out_finding(run.left_out));
+  for (auto& table :
+       {left_out_table(run.left_out), inputs_table(run.inputs), settings_table(run)}) {
+    if (!table.rows.empty()) report.appendix.push_back(table);
+  }
+}
+
+}  // namespace
+
+Result::Result(std::string command, const Settings& settings, const std::vector<std::string>& files,
+               Resume resume)
+    : run{.command = std::move(command),
+          .settings = settings.values(),
+          .fields = {{"seed", settings.seed()},
+                     {"device", "cpu"},
+                     {"instruction_set", {}},
+                     {"sampler", {}}}},
+      staging_(std::make_unique<Staging>(
+          out_folder(settings), settings.flag("run.force") ? Existing::replace : Existing::refuse,
+          resume)),
+      quiet_(settings.flag("run.quiet")) {
+  for (const char* name : {"run.json", "report.html", "report.json"}) staging_->require_free(name);
+  for (const std::string& name : files) staging_->require_free(name);
+}
+
+std::filesystem::path Result::file(const std::string& name) {
+  staging_->require_free(name);
+  return staging_->files() / name;
+}
+
+void Result::write(const std::string& name, const ResultTable& table) {
+  write_csv(file(name), table);
+}
+
+std::filesystem::path Result::checkpoint() { return staging_->checkpoint(); }
+
+void Result::add_input(const std::filesystem::path& path) {
+  if (path.empty()) return;
+  const Source unread{(std::filesystem::is_directory(path) ? path / "run.json" : path).string()};
+  add_sources({&unread, 1});
+}
+
+void Result::add_sources(std::span<const Source> sources) {
+  for (const Source& source : sources) {
+    staging_->require_kept(source.file);
+    const auto known = std::find_if(run.inputs.begin(), run.inputs.end(),
+                                    [&](const Source& input) { return input.file == source.file; });
+    if (known == run.inputs.end()) {
+      run.inputs.push_back(source);
+    } else if (known->checksum.empty()) {
+      *known = source;
+    }
+  }
+}
+
+void Result::leave_out(std::span<const LeftOut> rows) {
+  run.left_out.insert(run.left_out.end(), rows.begin(), rows.end());
+}
+
+void Result::add_cohort(const Cohort& cohort) {
+  add_sources(cohort.sources);
+  leave_out(cohort.left_out);
+}
+
+void Result::record(const std::string& key, Datum value) { run.fields[key] = std::move(value); }
+
+void Result::record_table(const std::string& key, ResultTable table) {
+  run.tables[key] = std::move(table);
+}
+
+void Result::add_findings(std::span<const std::string> sentences) {
+  report.findings.insert(report.findings.end(), sentences.begin(), sentences.end());
+}
+
+void Result::show(ResultTable table) { shown_.push_back(std::move(table)); }
+
+ExitStatus Result::finish() {
+  for (Source& input : run.inputs) {
+    if (input.checksum.empty()) input = checksum_input(input.file);
+  }
+  add_provenance(report, run);
+  save_report(report, staging_->files());
+  draw_report(report, staging_->files());
+
+  run.shortfalls = report.shortfalls;
+  run.files = staging_->staged();
+  run.fields.try_emplace("converged", report.shortfalls.empty());
+  run.fields["seconds"] = std::round(staging_->seconds() * 1e4) / 1e4;
+  write_run_record(run, staging_->files());
+  staging_->commit();
+
+  // Unlike fmt::print, these do not throw: a closed terminal must not fail a finished run.
+  if (!quiet_) {
+    for (const ResultTable& table : shown_) std::puts(terminal_text(table).c_str());
+    for (const std::string& finding : report.findings) std::puts(finding.c_str());
+    std::printf("Results are in %s; open %s.\n", staging_->folder().c_str(),
+                (staging_->folder() / "report.html").c_str());
+    std::fflush(stdout);
+  }
+  for (const std::string& shortfall : report.shortfalls) {
+    std::fprintf(stderr, "nadir: %s\n", shortfall.c_str());
+  }
+  return report.shortfalls.empty() ? ExitStatus::done : ExitStatus::fell_short;
+}
+
+void redraw_report(const std::filesystem::path& folder) {
+  read_run_record(folder);
+  const Report report = load_report(folder);
+  Staging staging(folder, Existing::amend, Resume::no);
+  draw_report(report, staging.files());
+  staging.commit();
+}
+
+}  // namespace nadir

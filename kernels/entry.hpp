@@ -1,8 +1,0 @@
-// Included first by each file of kernels/entries, which is compiled once for every target.
-#pragma once
-
-#ifdef __CUDACC__
-#include "kernels/cuda/entry.cuh"
-#else
-#include "kernels/cpu/entry.hpp"
-#endif

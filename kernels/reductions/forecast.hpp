@@ -1,0 +1,152 @@
+// Turns posterior draws into forecasts of progression. A team takes a chain, and a lane a draw.
+#pragma once
+
+#include "kernels/forecast/noise.hpp"
+#include "kernels/math/random.hpp"
+#include "kernels/models/curves.hpp"
+#include "kernels/reductions/forecast_view.hpp"
+#include "kernels/reductions/progression.hpp"
+#include "kernels/teams/team.hpp"
+
+namespace nadir {
+
+/// The draws first, first + 1, ... of one chain, and the forecasts made from them.
+template <class Model, class V>
+class DrawForecasts {
+ public:
+  NADIR_INLINE DrawForecasts(const ForecastView& view, int chain, int first)
+      : view_(view),
+        chain_(chain),
+        first_(first),
+        last_lane_(view.draws - first > lane::size<V> ? lane::size<V> - 1 : view.draws - first - 1),
+        rows_(view.values + (static_cast<std::size_t>(chain) * view.draws + first) * view.columns),
+        sigma_(read(view.sigma_column)),
+        proportional_(read(view.proportional_column)) {}
+
+  NADIR_INLINE void forecast(int patient) const {
+    const ForecastStart start = view_.starts[patient];
+    const int column = view_.forecast_column + patient;
+    if (view_.method == ForecastMethod::frozen_threshold) {
+      const auto [from, until] = times_under_threshold(curve_of(patient), start);
+      write(column, from);
+      write(column + view_.patients, until);
+    } else if (lane::finite(start.progressed)) {
+      write(column, V(start.progressed));
+    } else {
+      write(column, progression_day(curve_of(patient), start, patient));
+    }
+  }
+
+ private:
+  using Curve = typename Model::template Curve<V>;
+
+  /// Lanes past the last draw repeat it.
+  NADIR_INLINE V read(int column) const {
+    return lane::generate<V>([&](int i) {
+      return rows_[static_cast<std::size_t>(i < last_lane_ ? i : last_lane_) * view_.columns +
+                   column];
+    });
+  }
+
+  NADIR_INLINE void write(int column, V x) const {
+    const lane::Elements<V> values = lane::elements(x);
+    for (int i = 0; i <= last_lane_; ++i) {
+      rows_[static_cast<std::size_t>(i) * view_.columns + column] = static_cast<float>(values[i]);
+    }
+  }
+
+  NADIR_INLINE Curve curve_of(int patient) const {
+    std::array<V, Model::effects> theta;
+    for (int k = 0; k < Model::effects; ++k) {
+      theta[k] = normal_scale(effect_kind<Model>(k), read(view_.effect_columns[k] + patient));
+    }
+    return Curve(theta);
+  }
+
+  /// One of the gaps from the index `shortest` on.
+  NADIR_INLINE V gap(V uniform, int shortest) const {
+    const int choices = view_.gap_count - shortest;
+    const lane::Elements<V> picks =
+        lane::elements(lane::min(uniform * lane_of<V>(choices), lane_of<V>(choices - 1)));
+    return lane::generate<V>(
+        [&](int i) { return view_.gaps[shortest + static_cast<int>(picks[i])]; });
+  }
+
+  NADIR_INLINE V measure(const Curve& curve, V day, V z) const {
+    const V value = with_noise(view_.error, curve.value(day).f, sigma_, proportional_, z);
+    const V limit(view_.detection_limit);
+    return lane::select(value <= limit, censored_as(view_.rule, limit), value);
+  }
+
+  NADIR_INLINE V progression_day(const Curve& curve, const ForecastStart& start,
+                                 int patient) const {
+    const ProgressionRule& rule = view_.rule;
+    const RandomStream random{view_.key, static_cast<std::uint32_t>(chain_),
+                              static_cast<std::uint32_t>(patient)};
+    const V end(start.landmark + view_.horizon);
+    Course<V> course{V(start.nadir), V(start.high_values), V(start.first_high)};
+    V day(start.last_visit);
+    V progressed = never<V>();
+    int shortest = start.first_gap;
+    // Four uniform numbers make two visits.
+    for (std::uint32_t pair = 0;; ++pair) {
+      const std::array<V, 4> uniform = random.uniforms<V>(pair, view_.first_draw + first_);
+      const std::array<V, 2> noise = RandomStream::normal_pair(uniform[2], uniform[3]);
+      for (int visit = 0; visit < 2; ++visit) {
+        day += gap(uniform[visit], shortest);
+        shortest = 0;
+        course.assess(rule, day, measure(curve, day, noise[visit]));
+        const V date = course.date(rule, day);
+        progressed = lane::min(progressed, lane::select(course.confirmed(rule), date, never<V>()));
+        // Under first dating, a run of high values that began in the window is followed beyond it.
+        if (!lane::any<V>(date <= end && progressed > end && day <= end + V(longest_wait))) {
+          return lane::select(progressed <= end, progressed, never<V>());
+        }
+      }
+    }
+  }
+
+  NADIR_INLINE std::array<V, 2> times_under_threshold(const Curve& curve,
+                                                      const ForecastStart& start) const {
+    V from = never<V>();
+    V until = never<V>();
+    for (int step = 1; step <= view_.steps; ++step) {
+      const V day(start.landmark +
+                  view_.horizon * static_cast<float>(step) / static_cast<float>(view_.steps));
+      const lane::Mask<V> under = curve.value(day).f <= V(start.frozen_threshold);
+      from = lane::select(under, lane::min(from, day), from);
+      until = lane::select(under, day, until);
+    }
+    return {from, until};
+  }
+
+  /// Days. It ends the wait for a confirmation where every result is one that proves nothing.
+  static constexpr float longest_wait = 3650;
+
+  const ForecastView& view_;
+  int chain_;
+  int first_;
+  int last_lane_;
+  float* rows_;
+  V sigma_;
+  V proportional_;
+};
+
+struct ForecastKernel {
+  using View = ForecastView;
+
+  template <TeamLike Team>
+  NADIR_INLINE static void run(Team& team, const View& view, int chain) {
+    visit_curve(view.curve, [&](auto model) { run_curve<decltype(model)>(team, view, chain); });
+  }
+
+  template <class Model, TeamLike Team>
+  NADIR_INLINE static void run_curve(Team& team, const View& view, int chain) {
+    team.each(view.draws, [&](int first) {
+      const DrawForecasts<Model, typename Team::Lane> draws(view, chain, first);
+      for (int patient = 0; patient < view.patients; ++patient) draws.forecast(patient);
+    });
+  }
+};
+
+}  // namespace nadir
