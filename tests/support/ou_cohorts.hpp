@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/ou/ou_cohort.hpp"
-#include "host/options/settings.hpp"
+#include "host/models/ou/ou_model.hpp"
+#include "host/options/ou_options.hpp"
 
 namespace nadir::testing {
 

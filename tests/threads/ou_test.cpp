@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/analysis/ou/packed_ou.hpp"
+#include "host/models/ou/packed_ou.hpp"
 #include "kernels/models/ou_predictive.hpp"
 #include "tests/support/ou_cohorts.hpp"
 #include "tests/support/thread_team.hpp"

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/ou/ou_posterior.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/units.hpp"
+#include "host/io/ou_files.hpp"
+#include "host/models/ou/ou_posterior.hpp"
+#include "host/options/ou_options.hpp"
 
 namespace nadir {
 namespace {
@@ -84,7 +86,8 @@ Grouping simulated_grouping(const Settings& settings) {
 
 Grouping prepare_ou_schedule(Cohort& schedule, Settings settings) {
   settings.set({"ou.censored", "limit"});  // only the times matter
-  const OuCohort cohort = prepare_for_ou(schedule, settings);
+  const OuCohort cohort = prepare_for_ou(schedule, load_ou_groups(schedule, settings),
+                                         read_ou_cohort_options(settings));
   Grouping grouping{cohort.groups};
   schedule.patients.clear();
   for (const OuSeries& series : cohort.series) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/analysis/calibrate/experiment.hpp"
-#include "host/analysis/ou/ou_model.hpp"
+#include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
 

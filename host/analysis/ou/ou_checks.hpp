@@ -6,8 +6,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "host/analysis/ou/ou_paths.hpp"
 #include "host/core/statistics.hpp"
+#include "host/models/ou/ou_paths.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

@@ -2,29 +2,22 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
-#include <vector>
 
-#include "host/analysis/ou/ou_model.hpp"
 #include "host/data/cohort.hpp"
+#include "host/data/patient_table.hpp"
+#include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
 
-struct OuSeries {
-  std::string id;
-  int group = 0;
-  std::vector<double> years;  ///< strictly increasing; two or more in a fit
-  std::vector<double> values;
-
-  std::size_t transitions() const { return years.size() - 1; }
-};
-
-struct OuCohort {
-  std::vector<OuSeries> series;
-  std::vector<std::string> groups{"all"};
-  std::size_t averaged = 0;  ///< rows that were merged into another of the same day
-
-  std::size_t transitions() const;
+struct OuCohortOptions {
+  double same_day = 0;          ///< days
+  bool times_certain = false;   ///< their unit, or `same_day`, was stated: crowded days are meant
+  std::string group;            ///< the column of groups; empty for one group
+  bool group_required = false;  ///< otherwise, a table without that column gives one group
+  std::size_t max_groups = 0;
+  bool censored_at_limit = false;  ///< otherwise, a censored value is refused
 };
 
 /// Averages the values within `same_day` days of the first of them, and their times.
@@ -32,13 +25,11 @@ OuSeries daily_series(const Patient& patient, double same_day);
 
 /// Every patient with two or more days, in one group. The others move from `cohort.patients` to
 /// `cohort.left_out`. Throws InputError if there is none.
-OuCohort ou_schedules(Cohort& cohort, const Settings& settings);
+OuCohort ou_schedules(Cohort& cohort, const OuCohortOptions& options);
 
-/// The same, for a fit: with censoring checked, and with the groups of the patient file, or else of
-/// the measurements' own file. A patient whose group is blank is left out and listed.
-OuCohort prepare_for_ou(Cohort& cohort, const Settings& settings);
-
-/// Settles an "auto" origin and unit. Priors for values near 1 would overrule values near 1,000.
-void suit_ou_scale(OuModel& model, const OuCohort& cohort, const Settings& settings);
+/// The same, for a fit: with censoring checked, and with the groups in `patients`. A patient whose
+/// group is blank is left out and listed.
+OuCohort prepare_for_ou(Cohort& cohort, const std::optional<PatientTable>& patients,
+                        const OuCohortOptions& options);
 
 }  // namespace nadir

@@ -6,8 +6,6 @@
 #include <cmath>
 #include <exception>
 
-#include "host/analysis/ou/ou_filtering.hpp"
-
 namespace nadir {
 namespace {
 

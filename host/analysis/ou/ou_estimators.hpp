@@ -4,8 +4,8 @@
 #include <array>
 #include <string>
 
-#include "host/analysis/ou/ou_cohort.hpp"
 #include "host/core/statistics.hpp"
+#include "host/models/ou/ou_model.hpp"
 #include "host/options/settings.hpp"
 
 namespace nadir {

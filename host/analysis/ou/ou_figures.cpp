@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/data/units.hpp"
+#include "host/options/ou_options.hpp"
 
 namespace nadir {
 namespace {

@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <vector>
 
-#include "host/analysis/ou/ou_cohort.hpp"
 #include "host/analysis/ou/ou_interval.hpp"
 #include "host/diagnostics/draws.hpp"
+#include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
 

@@ -6,11 +6,12 @@
 #include <cmath>
 
 #include "host/analysis/ou/ou_interval.hpp"
-#include "host/analysis/ou/ou_posterior.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/choose_target.hpp"
+#include "host/models/ou/ou_posterior.hpp"
+#include "host/options/ou_options.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/report/fit_output.hpp"
 #include "host/report/progress.hpp"
@@ -138,8 +139,8 @@ void recover_ou(const std::filesystem::path& data, const Settings& settings, Res
   // One divergence makes a fit unreliable, so one is reason to tune again.
   sampler.rule.divergent_share = 0;
   Cohort cohort = load_cohort(data, settings);
-  std::vector<OuRecovery> runs =
-      simulate_ou_recoveries(model, ou_schedules(cohort, settings), settings);
+  std::vector<OuRecovery> runs = simulate_ou_recoveries(
+      model, ou_schedules(cohort, read_ou_cohort_options(settings)), settings);
   result.add_cohort(cohort);
 
   Backend backend;

@@ -8,6 +8,7 @@
 #include "host/core/statistics.hpp"
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
+#include "host/options/ou_options.hpp"
 
 namespace nadir {
 namespace {

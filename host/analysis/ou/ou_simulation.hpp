@@ -1,7 +1,7 @@
 // `simulate ou` and `simulate ou-latent`.
 #pragma once
 
-#include "host/analysis/ou/ou_model.hpp"
+#include "host/models/ou/ou_model.hpp"
 #include "host/report/result.hpp"
 
 namespace nadir {

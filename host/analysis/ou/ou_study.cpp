@@ -4,12 +4,14 @@
 #include <optional>
 
 #include "host/analysis/ou/ou_figures.hpp"
-#include "host/analysis/ou/ou_posterior.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/engine/batch.hpp"
 #include "host/io/draw_file.hpp"
+#include "host/io/ou_files.hpp"
 #include "host/models/choose_target.hpp"
+#include "host/models/ou/ou_posterior.hpp"
+#include "host/options/ou_options.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/report/fit_output.hpp"
 #include "host/report/progress.hpp"
@@ -58,6 +60,22 @@ std::size_t first_ou_check(const OuCohort& cohort, const Settings& settings) {
   return std::clamp<std::size_t>(most_levels / cohort.series.size(), 2'000, 20'000);
 }
 
+void suit_ou_scale(OuModel& model, const OuCohort& cohort, const Settings& settings) {
+  std::vector<double> values;
+  for (const OuSeries& series : cohort.series) {
+    values.insert(values.end(), series.values.begin(), series.values.end());
+  }
+  const double centre = mean(values);
+  const double spread = standard_deviation(values);
+  if (std::hypot(centre, spread) <= settings.number("ou.largest_plain", positive) &&
+      spread >= settings.number("ou.smallest_plain", not_negative)) {
+    return;
+  }
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  model.origin = settings.number_or_auto("ou.origin").value_or(centre);
+  model.unit = settings.number_or_auto("ou.unit", positive).value_or(*least < *most ? spread : 1);
+}
+
 FitResult sample_ou(const Fit& fit, const SamplerSettings& sampler, const Settings& settings) {
   return run_fit(fit, sampler, choose_target(read_context(settings).device, sampler, 1));
 }
@@ -77,7 +95,8 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
                 .settings = read_ou_check_settings(settings)};
   Cohort cohort = load_cohort(data, settings);
   const std::optional<Cohort> companion = load_companion_marker(data, settings);
-  study.cohort = prepare_for_ou(cohort, settings);
+  study.cohort =
+      prepare_for_ou(cohort, load_ou_groups(cohort, settings), read_ou_cohort_options(settings));
   study.marker = cohort.marker.empty() ? "Value" : cohort.marker;
   study.unit = cohort.unit;
   study.shown = patients_to_draw(settings, cohort);

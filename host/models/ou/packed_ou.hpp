@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "host/analysis/ou/ou_cohort.hpp"
 #include "host/engine/backend.hpp"
+#include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
 

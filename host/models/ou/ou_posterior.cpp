@@ -1,14 +1,13 @@
-#include "host/analysis/ou/ou_posterior.hpp"
+#include "host/models/ou/ou_posterior.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/ou/ou_filtering.hpp"
-#include "host/analysis/ou/packed_ou.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/statistics.hpp"
 #include "host/diagnostics/diagnostics.hpp"
 #include "host/engine/nuts_chains.hpp"
+#include "host/models/ou/packed_ou.hpp"
 
 namespace nadir {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "host/analysis/ou/ou_cohort.hpp"
 #include "host/diagnostics/draws.hpp"
-#include "host/engine/backend.hpp"
+#include "host/engine/context.hpp"
+#include "host/models/ou/ou_model.hpp"
 #include "kernels/models/ou_predictive.hpp"
 
 namespace nadir {
@@ -16,6 +16,6 @@ using OuPath = std::vector<OuPrediction>;
 /// From at most `draws` of the store's, evenly spaced. Bands hold `mass`.
 std::vector<OuPath> predict_ou_paths(const Backend& backend, const DrawStore& store,
                                      const OuModel& model, const OuCohort& cohort, int draws,
-                                     double mass);
+                                     double mass, const Context& context = {});
 
 }  // namespace nadir

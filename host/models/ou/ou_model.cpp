@@ -1,22 +1,9 @@
-#include "host/analysis/ou/ou_model.hpp"
-
-#include <fmt/core.h>
+#include "host/models/ou/ou_model.hpp"
 
 #include <cmath>
 
-#include "host/analysis/ou/ou_filtering.hpp"
-#include "host/options/settings.hpp"
-
 namespace nadir {
 namespace {
-
-OuPrior read_softplus_prior(const Settings& settings, std::string_view key) {
-  const std::vector<double> given = numbers_exactly(settings, key, 4);
-  if (given[0] < 0 || given[1] <= 0 || given[3] <= 0) {
-    settings.refuse(key, "give a floor of 0 or more, a positive gain, a mean and a positive SD");
-  }
-  return {OuLink::softplus, given[0], given[1], given[2], given[3]};
-}
 
 double ou_noise_variance(const OuModel& model, const OuProcess& process) {
   return process.tau * process.tau + model.jitter * model.unit * model.unit;
@@ -51,26 +38,10 @@ OuKind ou_kind_named(std::string_view name) {
 
 std::vector<std::string> ou_names() { return {"ou", "ou-latent"}; }
 
-std::vector<double> numbers_exactly(const Settings& settings, std::string_view key,
-                                    std::size_t count) {
-  std::vector<double> numbers = settings.numbers(key);
-  if (numbers.size() != count) settings.refuse(key, fmt::format("give {} numbers", count));
-  return numbers;
-}
-
-OuModel read_ou_model(const Settings& settings, OuKind kind) {
-  const std::vector<double> mu_mean = numbers_exactly(settings, "ou.prior.mu_mean", 2);
-  if (mu_mean[1] <= 0) settings.refuse("ou.prior.mu_mean", "give a mean and a positive SD");
-  return {.kind = kind,
-          .theta = read_softplus_prior(settings, "ou.prior.theta"),
-          .sigma = read_softplus_prior(settings, "ou.prior.sigma"),
-          .tau = OuPrior::half_normal_of(settings.number("ou.prior.tau", positive)),
-          .mu_mean = {.centre = mu_mean[0], .sd = mu_mean[1]},
-          .mu_sd = OuPrior::half_normal_of(settings.number("ou.prior.mu_sd", positive)),
-          .jitter = settings.number("ou.jitter", {1e-16, 1}),
-          .origin = settings.number_or_auto("ou.origin").value_or(0),
-          .unit = settings.number_or_auto("ou.unit", positive).value_or(1),
-          .pointwise = settings.flag("ou.log_likelihood")};
+std::size_t OuCohort::transitions() const {
+  std::size_t count = 0;
+  for (const OuSeries& one : series) count += one.transitions();
+  return count;
 }
 
 OuParameters draw_ou_prior(const OuModel& model, std::size_t groups, std::size_t patients,
@@ -105,6 +76,22 @@ std::vector<double> simulate_ou_values(const OuModel& model, const OuProcess& pr
     if (model.kind == OuKind::direct) state = values.back();
   }
   return values;
+}
+
+OuLikelihood<double> filter_ou_series(OuKind kind, const OuRates<double>& rates,
+                                      std::span<const double> years, std::span<const double> values,
+                                      double centre) {
+  const auto through = [&](auto filter) {
+    OuLikelihood<double> likelihood;
+    for (std::size_t j = 1; j < values.size(); ++j) {
+      likelihood.add(filter, rates, {rates.theta, years[j] - years[j - 1]}, values[j] - centre,
+                     true);
+    }
+    return likelihood;
+  };
+  const double first = values.front() - centre;
+  return kind == OuKind::direct ? through(OuDirectFilter<double>::starting(rates, first))
+                                : through(OuLatentFilter<double>::starting(rates, first));
 }
 
 double ou_log_likelihood(const OuModel& model, const OuProcess& process,

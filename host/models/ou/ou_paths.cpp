@@ -1,4 +1,4 @@
-#include "host/analysis/ou/ou_paths.hpp"
+#include "host/models/ou/ou_paths.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -116,10 +116,13 @@ class OuPathBlocks {
 
 std::vector<OuPath> predict_ou_paths(const Backend& backend, const DrawStore& store,
                                      const OuModel& model, const OuCohort& cohort, int draws,
-                                     double mass) {
+                                     double mass, const Context& context) {
   OuPathBlocks blocks(backend, store, model, cohort, draws, mass);
   std::vector<OuPath> paths;
-  while (paths.size() < cohort.series.size()) blocks.extend(paths);
+  while (paths.size() < cohort.series.size()) {
+    context.throw_if_cancelled();
+    blocks.extend(paths);
+  }
   return paths;
 }
 

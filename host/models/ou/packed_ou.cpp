@@ -1,4 +1,4 @@
-#include "host/analysis/ou/packed_ou.hpp"
+#include "host/models/ou/packed_ou.hpp"
 
 #include <algorithm>
 #include <numeric>

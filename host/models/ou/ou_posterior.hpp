@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "host/analysis/ou/ou_cohort.hpp"
 #include "host/engine/posterior.hpp"
+#include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
 

@@ -6,12 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include <cstddef>
 #include "host/core/random.hpp"
+#include "kernels/models/ou_filter.hpp"
 #include "kernels/models/ou_view.hpp"
 
 namespace nadir {
-
-class Settings;
 
 /// The parameter floor + gain * link(u). If `half_normal` is positive, that is the scale of its
 /// prior; otherwise u ~ Normal(centre, sd), and an sd of 0 fixes it.
@@ -50,12 +50,22 @@ struct OuModel {
 OuKind ou_kind_named(std::string_view name);
 std::vector<std::string> ou_names();
 
-/// An "auto" origin is 0 and an "auto" unit 1 here; see suit_ou_scale.
-OuModel read_ou_model(const Settings& settings, OuKind kind);
+struct OuSeries {
+  std::string id;
+  int group = 0;
+  std::vector<double> years;  ///< strictly increasing; two or more in a fit
+  std::vector<double> values;
 
-/// A list setting that must have `count` numbers.
-std::vector<double> numbers_exactly(const Settings& settings, std::string_view key,
-                                    std::size_t count);
+  std::size_t transitions() const { return years.size() - 1; }
+};
+
+struct OuCohort {
+  std::vector<OuSeries> series;
+  std::vector<std::string> groups{"all"};
+  std::size_t averaged = 0;  ///< rows that were merged into another of the same day
+
+  std::size_t transitions() const;
+};
 
 /// One patient's process, in the values' own unit.
 struct OuProcess {
@@ -86,6 +96,11 @@ OuParameters draw_ou_prior(const OuModel& model, std::size_t groups, std::size_t
 /// that one, so for calibration it must not depend on the parameters.
 std::vector<double> simulate_ou_values(const OuModel& model, const OuProcess& process,
                                        std::span<const double> years, double first, Random& random);
+
+/// The kernels' likelihood of one series, in double, as a function of mu - centre.
+OuLikelihood<double> filter_ou_series(OuKind kind, const OuRates<double>& rates,
+                                      std::span<const double> years, std::span<const double> values,
+                                      double centre);
 
 /// Of the values after the first, with its constants.
 double ou_log_likelihood(const OuModel& model, const OuProcess& process,

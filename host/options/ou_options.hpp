@@ -1,0 +1,20 @@
+// The [ou], [recover] and [simulate.ou] settings, validated.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "host/analysis/ou/ou_cohort.hpp"
+#include "host/options/settings.hpp"
+
+namespace nadir {
+
+/// A list setting that must have `count` numbers.
+std::vector<double> numbers_exactly(const Settings& settings, std::string_view key,
+                                    std::size_t count);
+
+/// An "auto" origin is 0 and an "auto" unit 1 here; a fit suits them to its values.
+OuModel read_ou_model(const Settings& settings, OuKind kind);
+OuCohortOptions read_ou_cohort_options(const Settings& settings);
+
+}  // namespace nadir
