@@ -54,7 +54,8 @@ ExitStatus fit_curve(const Invocation& invocation) {
   }();
 
   write_model_file(result.file("model.nc"), fit.model, cohort, encoding, sampled, settings);
-  draws->close_during(cohort, [&] { report.add_to(result, fit, sampled); });
+  draws->flush_during([&] { report.add_to(result, fit, sampled); });
+  draws->close(cohort);
   result.add_findings(covariates.notes());
   result.add_findings(encoding.notes());
   return result.finish();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -66,6 +67,9 @@ class DrawStore {
 
   /// Fills out[column - first][chain][draw] for `count` columns.
   virtual void read(std::size_t first, std::size_t count, std::span<float> out) const = 0;
+
+  /// Runs `reads` once the last draw is in. A store with a file writes to it meanwhile.
+  virtual void flush_during(const std::function<void()>& reads) { reads(); }
 };
 
 }  // namespace nadir

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <set>
+#include <utility>
 
 #include "host/core/built_in.hpp"
 #include "host/core/parallel.hpp"
@@ -90,6 +91,7 @@ void DrawFile::start(const DrawLayout& layout, std::size_t chains) {
   held_.start(layout, chains);
   file_.reset();
   written_ = 0;
+  flushed_ = false;
   places_.clear();
   for (std::size_t variable = 0; variable < layout.variables.size(); ++variable) {
     for (std::size_t element = 0; element < layout.variables[variable].size(); ++element) {
@@ -169,6 +171,7 @@ void DrawFile::read(std::size_t first, std::size_t count, std::span<float> out) 
 }
 
 void DrawFile::write_remaining() {
+  if (std::exchange(flushed_, true)) return;
   if (!file_) chunk_draws_ = std::max<std::size_t>(1, draws());
   write_held();
   std::set<std::string> defined;
@@ -195,13 +198,10 @@ void DrawFile::close(const Cohort& observed) {
   file_->close();
 }
 
-void DrawFile::close_during(const Cohort& observed, const std::function<void()>& last_reads) {
-  if (written_ > 0) {
-    last_reads();
-    close(observed);
-    return;
-  }
-  parallel_for(2, [&](std::size_t job) { job == 0 ? last_reads() : close(observed); });
+void DrawFile::flush_during(const std::function<void()>& reads) {
+  // HDF5 takes one thread at a time, so reads that need the file cannot overlap the writing.
+  if (written_ > 0) return reads();
+  parallel_for(2, [&](std::size_t job) { job == 0 ? reads() : write_remaining(); });
 }
 
 void DrawFile::close() {

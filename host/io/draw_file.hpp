@@ -33,13 +33,12 @@ class DrawFile : public DrawStore {
   std::size_t chains() const override { return held_.chains(); }
   std::size_t draws() const override { return written_ + held_.draws(); }
   void read(std::size_t first, std::size_t count, std::span<float> out) const override;
+  void flush_during(const std::function<void()>& reads) override;
 
   /// Completes the file, with the cohort's visits as `observed_data`. No read may follow.
   void close(const Cohort& observed);
   /// The same without observed data.
   void close();
-  /// Closes it while `last_reads` runs on another thread, if those need nothing from the file.
-  void close_during(const Cohort& observed, const std::function<void()>& last_reads);
 
  private:
   /// Where a column lies in the file.
@@ -59,6 +58,7 @@ class DrawFile : public DrawStore {
   std::vector<Place> places_;
   std::size_t chunk_draws_ = 0;  ///< a chunk is this many draws of every chain, of one column
   std::size_t written_ = 0;
+  bool flushed_ = false;
   std::unique_ptr<NetcdfWriter> file_;
 };
 

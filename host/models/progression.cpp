@@ -7,81 +7,41 @@
 
 #include "host/core/errors.hpp"
 #include "host/data/units.hpp"
-#include "host/options/settings.hpp"
 #include "kernels/reductions/progression.hpp"
 
 namespace nadir {
 namespace {
 
-enum class RulePreset { imwg, recist, psa, mmr, custom };
-
-RulePreset rule_preset(const Settings& settings) {
-  return settings.choice<RulePreset>("progression.rule", {{"imwg", RulePreset::imwg},
-                                                          {"recist", RulePreset::recist},
-                                                          {"psa", RulePreset::psa},
-                                                          {"mmr", RulePreset::mmr},
-                                                          {"custom", RulePreset::custom}});
-}
-
-std::string rule_key(const Settings& settings, std::string_view name) {
-  rule_preset(settings);
-  return fmt::format("progression.{}.{}", settings.text("progression.rule"), name);
-}
-
 /// From the rule's unit to the data's.
-double rule_factor(const Settings& settings, std::string_view unit) {
-  const std::string stated = rule_unit(settings);
-  const std::string name = settings.text("progression.rule");
-  if (stated.empty()) return 1;
+double rule_factor(const RuleOptions& rule, std::string_view unit) {
+  if (rule.unit.empty()) return 1;
   if (unit.empty()) {
     throw InputError(fmt::format(
         "the progression rule '{}' needs the unit of the values; declare it, as in --unit {}.",
-        name, stated));
+        rule.name, rule.unit));
   }
-  const auto factor = unit_factor(stated, unit);
+  const auto factor = unit_factor(rule.unit, unit);
   // PSA in ng/mL converts to g/dL, and under the default rule could then never progress.
-  if (factor && !settings.given("progression.rule") && (*factor < 1 || *factor > 10)) {
+  if (factor && !rule.chosen && (*factor < 1 || *factor > 10)) {
     throw InputError(fmt::format(
         "the values are in {}, and the default progression rule is for M protein in {}; name the "
         "rule with --rule imwg, recist, psa, mmr or custom.",
-        unit, stated));
+        unit, rule.unit));
   }
   if (factor) return *factor;
   throw InputError(fmt::format(
       "the values are in {}, and the progression rule '{}' is stated in {}; check --unit, or "
       "choose another rule with --rule imwg, recist, psa, mmr or custom.",
-      unit, name, stated));
+      unit, rule.name, rule.unit));
 }
 
 }  // namespace
 
-std::string rule_unit(const Settings& settings) {
-  return settings.text(rule_key(settings, "unit"));
-}
-
-ProgressionRule read_progression_rule(const Settings& settings, std::string_view unit) {
-  using Dating = ProgressionRule::Dating;
-  const double factor = rule_factor(settings, unit);
-  const auto amount = [&](std::string_view name) {
-    return factor * settings.number(rule_key(settings, name), not_negative);
-  };
-  ProgressionRule rule;
-  rule.high_values = settings.integer(rule_key(settings, "high_values"), {1, 10});
-  rule.dating = settings.choice<Dating>("progression.dating",
-                                        {{"confirmation", Dating::last}, {"first", Dating::first}});
-  if (rule_preset(settings) == RulePreset::mmr) {
-    rule.kind = ProgressionRule::Kind::loss_of_response;
-    rule.level = amount("level");
-    return rule;
-  }
-  rule.rise = amount("rise");
-  rule.ratio = settings.number(rule_key(settings, "ratio"), {1});
-  if (rule.rise == 0 && rule.ratio == 1) {
-    settings.refuse(rule_key(settings, "ratio"), "give a ratio above 1 or a rise above 0");
-  }
-  if (rule_preset(settings) == RulePreset::imwg) {
-    rule.large_nadir = amount("large_nadir");
-    rule.large_rise = amount("large_rise");
+ProgressionRule RuleOptions::in_unit(std::string_view values_unit) const {
+  const double factor = rule_factor(*this, values_unit);
+  ProgressionRule rule = stated;
+  for (double* amount : {&rule.rise, &rule.large_nadir, &rule.large_rise, &rule.level}) {
+    *amount *= factor;
   }
   return rule;
 }

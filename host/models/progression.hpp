@@ -13,13 +13,17 @@
 
 namespace nadir {
 
-class Settings;
+/// A progression rule as the user states it, before the unit of the values is known.
+struct RuleOptions {
+  std::string name;     ///< "imwg", "recist", "psa", "mmr" or "custom"
+  bool chosen = false;  ///< by the user; the default rule is only for units like its own
+  std::string unit;     ///< empty if the rule is in the unit of the values, whatever that is
+  ProgressionRule stated;
 
-/// The unit in which the [progression] settings are stated.
-std::string rule_unit(const Settings& settings);
-
-/// The rule for values in `unit`. Throws InputError if that is undeclared or not convertible.
-ProgressionRule read_progression_rule(const Settings& settings, std::string_view unit);
+  /// The rule for values in `values_unit`. Throws InputError if that is undeclared or does not
+  /// suit.
+  ProgressionRule in_unit(std::string_view values_unit) const;
+};
 
 /// "2 consecutive values at least 0.5 g/dL above the nadir and ...".
 std::string describe_rule(const ProgressionRule& rule, std::string_view unit);

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/diagnostics/diagnostics.hpp"
-#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {
@@ -18,11 +18,6 @@ constexpr std::size_t most_traced_draws = 100;
 constexpr std::size_t most_ranked_draws = 500;
 constexpr std::size_t rank_bins = 10;
 constexpr std::size_t most_shown_rows = 24;
-constexpr std::size_t most_told_shortfalls = 6;
-
-std::string r_hat_text(double r_hat) {
-  return std::isfinite(r_hat) ? fmt::format("{:.3f}", r_hat) : readable(r_hat);
-}
 
 ResultTable shared_table(const std::vector<Summary>& summaries) {
   ResultTable table{
@@ -37,29 +32,6 @@ ResultTable shared_table(const std::vector<Summary>& summaries) {
                           r_hat_text(row.r_hat)});
   }
   return table;
-}
-
-std::string divergence_text(const FitResult& fit) {
-  const std::size_t draws = fit.draws->chains() * fit.draws->draws();
-  if (fit.sampler == Sampler::nuts) {
-    return fmt::format("{} of {} transitions diverged", fit.divergences,
-                       draws * static_cast<std::size_t>(fit.thin));
-  }
-  return fmt::format(
-      "{} of {} draws followed a divergent move of the population, which was rejected",
-      fit.divergences, draws);
-}
-
-void add_shortfalls(Report& report, std::span<const std::string> shortfalls) {
-  const auto told = shortfalls.first(std::min(shortfalls.size(), most_told_shortfalls));
-  report.shortfalls.insert(report.shortfalls.end(), told.begin(), told.end());
-  if (told.size() < shortfalls.size()) {
-    report.shortfalls.push_back(fmt::format("And {} more; summary.csv has every diagnostic.",
-                                            shortfalls.size() - told.size()));
-  }
-  report.shortfalls.emplace_back(
-      "The fit has not converged, so do not report it. Try more --draws (or leave that out, to run "
-      "on until converged), a longer --warmup, or narrower priors.");
 }
 
 /// One column's draws, as [chain][draw], of the first few chains.
@@ -163,72 +135,10 @@ ReportSection sampling_section(const FitResult& fit) {
 
 }  // namespace
 
-std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable) {
-  const auto belongs = [prefix = variable + "["](const Summary& row) {
-    return row.variable.starts_with(prefix);
-  };
-  const auto first = std::find_if(verdict.summaries.begin(), verdict.summaries.end(), belongs);
-  return {first, std::find_if_not(first, verdict.summaries.end(), belongs)};
-}
-
-void record_sampler(Result& result, const Backend& backend, Sampler sampler) {
-  result.record("device", backend.target == Target::cuda ? "cuda" : "cpu");
-  result.record("instruction_set", target_name(backend.target));
-  result.record("precision", backend.precision == Precision::float32 ? "single" : "double");
-  result.record("sampler", sampler_name(sampler));
-}
-
-void write_summaries(const std::filesystem::path& file, const std::vector<Summary>& summaries) {
-  CsvWriter csv(file, {"variable", "mean", "sd", "q2.5", "q50", "q97.5", "mcse_mean", "ess_bulk",
-                       "ess_tail", "r_hat"});
-  for (const Summary& row : summaries) {
-    csv.row(row.variable, row.mean, row.sd, row.q2_5, row.q50, row.q97_5, row.mcse_mean,
-            row.ess_bulk, row.ess_tail, row.r_hat);
-  }
-  csv.close();
-}
-
-Summary worst_diagnostics(const std::vector<Summary>& summaries) {
-  Summary worst{.ess_bulk = HUGE_VAL, .ess_tail = HUGE_VAL};
-  for (const Summary& row : summaries) {
-    if (row.role != Role::shared && row.role != Role::individual) continue;
-    if (std::isnan(row.r_hat) || row.r_hat > worst.r_hat) worst.r_hat = row.r_hat;
-    if (std::isnan(row.ess_bulk) || row.ess_bulk < worst.ess_bulk) worst.ess_bulk = row.ess_bulk;
-    if (std::isnan(row.ess_tail) || row.ess_tail < worst.ess_tail) worst.ess_tail = row.ess_tail;
-  }
-  return worst;
-}
-
-void describe_fit(Result& result, const FitResult& fit) {
-  const Verdict& verdict = fit.verdict;
-  write_summaries(result.file("summary.csv"), verdict.summaries);
-
-  const Summary worst = worst_diagnostics(verdict.summaries);
-  record_sampler(result, fit.backend, fit.sampler);
-  result.record("converged", verdict.converged);
-  result.record("chains", fit.draws->chains());
-  result.record("draws", fit.draws->draws());
-  result.record("thin", fit.thin);
-  result.record("retunes", fit.retunes);
-  result.record("divergences", fit.divergences);
-  result.record("max_r_hat", worst.r_hat);
-  result.record("min_ess_bulk", worst.ess_bulk);
-  result.record("min_ess_tail", worst.ess_tail);
-
+void present(const FitResult& fit, Result& result) {
+  result.write("summary.csv", summary_table(fit.verdict.summaries));
   Report& report = result.report;
-  // The blocked sampler has other moves over the ground where one diverges, so there the count is
-  // no sign of bias, and it is left to the methods.
-  report.findings.insert(
-      report.findings.begin(),
-      fmt::format("{}: {} of {}; largest R-hat {}, smallest bulk ESS {} and tail ESS {}{}.",
-                  verdict.converged ? "Converged" : "Not converged",
-                  counted(fit.draws->chains(), "chain"), counted(fit.draws->draws(), "draw"),
-                  r_hat_text(worst.r_hat), readable(std::floor(worst.ess_bulk)),
-                  readable(std::floor(worst.ess_tail)),
-                  fit.sampler == Sampler::nuts ? "; " + divergence_text(fit) : ""));
-  if (!verdict.converged) add_shortfalls(report, verdict.shortfalls);
-
-  ResultTable table = shared_table(verdict.summaries);
+  ResultTable table = shared_table(fit.verdict.summaries);
   report.sections.insert(report.sections.begin(), {"Population", {table}});
   report.sections.push_back(sampling_section(fit));
   if (table.rows.size() > most_shown_rows) {

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/engine/context.hpp"
 #include "host/io/csv_writer.hpp"
+#include "host/io/draw_file.hpp"
 
 namespace nadir {
 namespace {
@@ -97,6 +99,17 @@ void Result::write(const std::string& name, const ResultTable& table) {
   write_csv(file(name), table);
 }
 
+Context Result::with_draw_files(Context context) {
+  context.draw_sink = [this](const std::string& name) {
+    return draw_files_.emplace_back(std::make_shared<DrawFile>(file(name + ".nc")));
+  };
+  return context;
+}
+
+void Result::close_draw_files(const Cohort& observed) {
+  for (const auto& draws : draw_files_) draws->close(observed);
+}
+
 std::filesystem::path Result::checkpoint() { return staging_->checkpoint(); }
 
 void Result::add_input(const std::filesystem::path& path) {
@@ -125,6 +138,14 @@ void Result::leave_out(std::span<const LeftOut> rows) {
 void Result::add_cohort(const Cohort& cohort) {
   add_sources(cohort.sources);
   leave_out(cohort.left_out);
+}
+
+void Result::add(const Findings& findings) {
+  add_findings(findings.verdict);
+  report.shortfalls.insert(report.shortfalls.end(), findings.shortfalls.begin(),
+                           findings.shortfalls.end());
+  leave_out(findings.left_out);
+  for (const auto& [key, value] : findings.facts) record(key, value);
 }
 
 void Result::record(const std::string& key, Datum value) { run.fields[key] = std::move(value); }

@@ -15,6 +15,7 @@
 #include <string>
 #include <vector>
 
+#include "host/analysis/findings.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/cohort.hpp"
 #include "host/io/run_record.hpp"
@@ -23,6 +24,9 @@
 #include "host/report/report.hpp"
 
 namespace nadir {
+
+class DrawFile;
+struct Context;
 
 /// Files are staged in OUT/nadir-unfinished and moved into OUT by `finish`, run.json last. A Result
 /// that is destroyed unfinished leaves nothing but a checkpoint that holds files.
@@ -37,6 +41,12 @@ class Result {
   std::filesystem::path file(const std::string& name);
   void write(const std::string& name, const ResultTable& table);
 
+  /// `context`, with the draws of a fit going to NAME.nc here. The Result must stay where it is
+  /// while that is used, and fits must ask for their stores one at a time.
+  Context with_draw_files(Context context);
+  /// Completes those files, with the cohort's visits as observed data. No read may follow.
+  void close_draw_files(const Cohort& observed);
+
   /// A folder that outlasts a failure or a kill, and is removed by `finish`. It is empty unless
   /// this run resumes another.
   std::filesystem::path checkpoint();
@@ -50,6 +60,8 @@ class Result {
   /// The cohort's sources, and what it left out.
   void add_cohort(const Cohort& cohort);
 
+  /// Appends the verdict, the shortfalls and what was left out, and records the facts.
+  void add(const Findings& findings);
   /// A field of run.json. Unless recorded, `converged` is whether the report has no shortfalls,
   /// `device` is "cpu", and `instruction_set` and `sampler` are null.
   void record(const std::string& key, Datum value);
@@ -71,6 +83,7 @@ class Result {
 
  private:
   std::unique_ptr<Staging> staging_;
+  std::vector<std::shared_ptr<DrawFile>> draw_files_;
   std::vector<ResultTable> shown_;
   bool quiet_;
 };

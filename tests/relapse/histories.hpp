@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "host/models/progression.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/options/settings.hpp"
 
 namespace nadir::testing {
@@ -20,7 +21,7 @@ inline std::vector<Visit> monthly(const std::vector<double>& values) {
 inline ProgressionRule preset(const std::string& name, const std::string& unit) {
   static Settings settings;
   settings.set({"progression.rule", name});
-  return read_progression_rule(settings, unit);
+  return read_rule_options(settings).in_unit(unit);
 }
 
 }  // namespace nadir::testing

@@ -11,6 +11,7 @@
 #include "host/models/curve_posterior.hpp"
 #include "host/models/progression.hpp"
 #include "host/models/simulate.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/options/model_options.hpp"
 
 namespace nadir {
@@ -154,7 +155,7 @@ class CurveSimulator {
       fitted.refuse("curve.error", "keep the simulated error model, whose parameters are ranked");
     }
     if (simulated.flag("calibrate.stop_at_progression")) {
-      simulation_.stop_at = read_progression_rule(simulated, rule_unit(simulated));
+      simulation_.stop_at = read_rule_options(simulated).stated;
     }
   }
 

@@ -5,6 +5,7 @@
 
 #include "host/analysis/evaluate/linear_forecast.hpp"
 #include "host/analysis/forecast/predictor.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/models/curve_posterior.hpp"
 #include "host/options/sampler_options.hpp"

@@ -8,6 +8,7 @@
 
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/options/model_options.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/report/result.hpp"
@@ -20,7 +21,7 @@ constexpr int warmup_of_study = 160;
 
 /// Returns the factor.
 double convert_to_rule_unit(Cohort& cohort, const Settings& settings) {
-  const std::string unit = rule_unit(settings);
+  const std::string unit = read_rule_options(settings).unit;
   if (unit.empty()) return 1;
   const double factor = unit_factor(cohort.unit, unit).value();
   convert_unit(cohort, unit);
@@ -113,7 +114,7 @@ Study::Study(Cohort loaded, const Settings& given, Result& result)
   if (!sampler.warmup && sampler.sampler != Sampler::nuts) sampler.warmup = warmup_of_study;
   // Further passes serve only tau, which a study does not report.
   if (!sampler.regression_passes) sampler.regression_passes = 1;
-  read_progression_rule(settings, cohort.unit);  // refuses a unit that does not suit it
+  read_rule_options(settings).in_unit(cohort.unit);  // refuses a unit that does not suit it
   prepare_for_curve(cohort, read_model_options(settings, plan.curve));
   unit_factor_ = convert_to_rule_unit(cohort, settings);
   result.add_cohort(cohort);

@@ -5,6 +5,7 @@
 #include <set>
 #include <sstream>
 
+#include "host/options/forecast_options.hpp"
 #include "host/options/model_options.hpp"
 #include "host/options/settings.hpp"
 
@@ -82,7 +83,7 @@ StudySettings read_study_settings(const Settings& settings) {
       .landmarks = read_landmarks(settings),
       .models = read_study_models(settings),
       .curve = read_curve(settings, "evaluate.curve"),
-      .forecast = read_forecast_settings(settings, rule_unit(settings)),
+      .forecast = read_forecast_options(settings).in_unit(read_rule_options(settings).unit),
       .linear_sd = settings.number_or_auto("relapse.linear_sd", positive),
       .max_mcse = settings.number("evaluate.max_mcse", {positive.min, 1}),
       .copies_until = settings.number("evaluate.copies_until", not_negative),

@@ -10,11 +10,14 @@
 #include "host/analysis/fit/methods.hpp"
 #include "host/analysis/fit/patient_panel.hpp"
 #include "host/analysis/fit/predictive_check.hpp"
+#include "host/analysis/sampled_fit.hpp"
+#include "host/analysis/shown_patients.hpp"
 #include "host/core/statistics.hpp"
 #include "host/models/progression.hpp"
+#include "host/options/fit_options.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/report/fit_output.hpp"
-#include "host/report/shown_patients.hpp"
 
 namespace nadir {
 namespace {
@@ -25,7 +28,7 @@ constexpr std::size_t most_forest_rows = 20;
 /// A rule that was asked for must suit the unit. The default one is drawn only where it does.
 std::optional<ProgressionRule> rule_to_draw(const Settings& settings, const Cohort& cohort) {
   try {
-    return read_progression_rule(settings, cohort.unit);
+    return read_rule_options(settings).in_unit(cohort.unit);
   } catch (const InputError&) {
     if (settings.given("progression.rule")) throw;
     return std::nullopt;
@@ -170,7 +173,7 @@ CurveFitReport::CurveFitReport(const Settings& settings, const Cohort& cohort)
       convergence_(read_sampler_settings(settings).rule),
       seed_(settings.seed()),
       rule_(rule_to_draw(settings, cohort)),
-      shown_(patients_to_draw(settings, cohort)),
+      shown_(patients_to_draw(read_shown_patients(settings), cohort)),
       named_(!settings.texts("report.show").empty()),
       draws_(settings.integer("report.draws", {1})),
       simulations_(settings.integer("report.simulations")) {}
@@ -219,7 +222,10 @@ void CurveFitReport::add_to(Result& result, const CurveFit& fit, const FitResult
          {visual_predictive_check(cohort_, fit, *sampled.draws, rule_, simulations_, seed_)}});
   }
   report.methods = curve_methods(cohort_, fit) + " " + sampling_methods(sampled, convergence_);
-  describe_fit(result, sampled);
+  Findings findings{.verdict = std::exchange(result.report.findings, {})};
+  add_convergence(findings, sampled);
+  result.add(findings);
+  present(sampled, result);
   report.sections.front().items.emplace_back(
       typical_patient(cohort_, model.curve, sampled.verdict));
 }

@@ -11,7 +11,6 @@
 #include "host/core/statistics.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/diagnostics/split_chains.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 namespace {
@@ -37,20 +36,13 @@ double effective_size_of_mean(std::span<const float> values, std::size_t chains)
 
 }  // namespace
 
-ForecastSettings read_forecast_settings(const Settings& settings, std::string_view unit) {
-  ForecastSettings forecast;
-  forecast.method = settings.choice<ForecastMethod>(
-      "relapse.forecast", {{"simulated-visits", ForecastMethod::simulated_visits},
-                           {"frozen-threshold", ForecastMethod::frozen_threshold}});
-  forecast.rule = read_progression_rule(settings, unit);
-  forecast.cycle = settings.number("relapse.cycle", {positive.min, 3653});
-  forecast.horizon = forecast.cycle * settings.number("relapse.horizon", {positive.min, 1000});
-  const double steps = std::ceil(forecast.horizon / settings.number("relapse.time_step", positive));
+ForecastSettings ForecastOptions::in_unit(std::string_view unit) const {
+  const double horizon = cycle * horizon_cycles;
+  const double steps = std::ceil(horizon / time_step);
   if (steps > most_forecast_steps) {
-    settings.refuse("relapse.time_step", "give a longer step or a shorter horizon");
+    throw OptionError("relapse.time_step", "give a longer step or a shorter horizon");
   }
-  forecast.steps = static_cast<int>(steps);
-  return forecast;
+  return {method, rule.in_unit(unit), cycle, horizon, static_cast<int>(steps)};
 }
 
 std::string describe_forecast(const ForecastSettings& settings) {

@@ -12,7 +12,7 @@
 
 namespace nadir {
 
-/// The [relapse] and [progression] settings. Times are days.
+/// A forecast of values in a known unit. Times are days.
 struct ForecastSettings {
   ForecastMethod method = ForecastMethod::simulated_visits;
   ProgressionRule rule;
@@ -23,8 +23,17 @@ struct ForecastSettings {
   double step() const { return horizon / steps; }
 };
 
-/// For values in `unit`.
-ForecastSettings read_forecast_settings(const Settings& settings, std::string_view unit);
+/// What the user asks of a forecast.
+struct ForecastOptions {
+  ForecastMethod method = ForecastMethod::simulated_visits;
+  RuleOptions rule;
+  double cycle = 0;  ///< days
+  double horizon_cycles = 0;
+  double time_step = 0;  ///< the most days between the times at which risk is known
+
+  /// Throws InputError if the rule does not suit values in `unit`, or the steps are too many.
+  ForecastSettings in_unit(std::string_view unit) const;
+};
 
 /// A sentence for a methods paragraph.
 std::string describe_forecast(const ForecastSettings& settings);

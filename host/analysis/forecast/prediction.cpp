@@ -7,11 +7,13 @@
 
 #include "host/analysis/fit/patient_panel.hpp"
 #include "host/analysis/forecast/predictor.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/units.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/models/choose_target.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/options/model_options.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/report/fit_output.hpp"
@@ -212,7 +214,7 @@ Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Re
   Prediction prediction{.model = std::move(model), .cohort = std::move(cohort)};
   settle_units(prediction);
   const SavedModel& saved = prediction.model;
-  prediction.forecast = read_forecast_settings(settings, prediction.cohort.unit);
+  prediction.forecast = read_forecast_options(settings).in_unit(prediction.cohort.unit);
   prediction.cycles = reported_cycles(settings);
   prediction.risk_limit = settings.number("predict.risk_limit", unit_interval);
   const auto pages = static_cast<std::size_t>(settings.integer("predict.pages"));
@@ -227,7 +229,7 @@ Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Re
   const Design design =
       design_of_new_patients(prediction, settings, landmark, result, prediction.notes);
   const Predictor predictor(
-      saved, read_forecast_settings(settings, saved.unit), read_sampler_settings(settings),
+      saved, read_forecast_options(settings).in_unit(saved.unit), read_sampler_settings(settings),
       settings.number("predict.max_mcse", {1e-3, 1}),
       choose_target(read_context(settings).device, read_sampler_settings(settings), 0));
 
@@ -246,7 +248,11 @@ Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Re
     made.verdict = fit.verdict;
     made.caution = caution_for(saved, patients[i], *fit.draws);
     if (i < pages) made.panels = page_panels(prediction, i, made.landmark, *fit.draws, risk);
-    if (i == 0) record_sampler(result, fit.backend, fit.sampler);
+    if (i == 0) {
+      Findings findings;
+      add_sampler_facts(findings, fit.backend, fit.sampler);
+      result.add(findings);
+    }
     progress.count_one_of(patients.size());
   });
   return prediction;

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "host/analysis/forecast/prediction.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
 #include "host/report/fit_output.hpp"
@@ -69,7 +70,7 @@ void write_new_effects(const Prediction& prediction, Result& result) {
     for (double* amount : {&m0.mean, &m0.sd, &m0.q2_5, &m0.q50, &m0.q97_5, &m0.mcse_mean})
       *amount *= factor;
   }
-  write_summaries(result.file("summary.csv"), rows);
+  result.write("summary.csv", summary_table(rows));
 }
 
 std::string gap_text(const Prediction& prediction, const PatientForecast& made) {

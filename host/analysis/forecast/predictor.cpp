@@ -21,7 +21,7 @@ Predictor::Predictor(const SavedModel& model, const ForecastSettings& forecast,
 }
 
 void Predictor::run(std::span<const NewPatient> patients, const Design& design, FitKey key,
-                    const Done& done) const {
+                    const Done& done, const Context& context) const {
   // Enough independent draws for the error allowed on a risk of one half, and a margin.
   const double first_check = std::clamp(0.4 / (max_mcse_ * max_mcse_), 1600.0, 1e6);
   const std::size_t columns = design.columns.size();
@@ -45,7 +45,7 @@ void Predictor::run(std::span<const NewPatient> patients, const Design& design, 
     done(i, fit, rules[i]->risks(*fit.draws).front());
     rules[i].reset();
   };
-  run_batch({patients.size(), make, finish}, sampler_, target_);
+  run_batch({patients.size(), make, finish}, sampler_, target_, context);
 }
 
 }  // namespace nadir

@@ -22,8 +22,8 @@ class Predictor {
 
   /// `design` has a row for each patient, or no columns. All patients use the random numbers of
   /// `key`, so a forecast does not depend on who else is in the batch.
-  void run(std::span<const NewPatient> patients, const Design& design, FitKey key,
-           const Done& done) const;
+  void run(std::span<const NewPatient> patients, const Design& design, FitKey key, const Done& done,
+           const Context& context = {}) const;
 
  private:
   const SavedModel& model_;

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "host/analysis/ou/ou_interval.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/engine/batch.hpp"
@@ -158,7 +159,11 @@ void recover_ou(const std::filesystem::path& data, const Settings& settings, Res
     run_batch({runs.size(), make, done, [&](double share) { progress.update(share); }}, sampler,
               choose_target(read_context(settings).device, sampler, runs.size()));
   }
-  record_sampler(result, backend, Sampler::nuts);
+  {
+    Findings findings;
+    add_sampler_facts(findings, backend, Sampler::nuts);
+    result.add(findings);
+  }
   describe_ou_recovery(runs, settings, result);
   result.report.methods = ou_recovery_methods(model, search, sampler.rule);
 }

@@ -4,6 +4,8 @@
 #include <optional>
 
 #include "host/analysis/ou/ou_figures.hpp"
+#include "host/analysis/sampled_fit.hpp"
+#include "host/analysis/shown_patients.hpp"
 #include "host/data/load_cohort.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/engine/batch.hpp"
@@ -11,11 +13,11 @@
 #include "host/io/ou_files.hpp"
 #include "host/models/choose_target.hpp"
 #include "host/models/ou/ou_posterior.hpp"
+#include "host/options/fit_options.hpp"
 #include "host/options/ou_options.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/report/fit_output.hpp"
 #include "host/report/progress.hpp"
-#include "host/report/shown_patients.hpp"
 
 namespace nadir {
 namespace {
@@ -99,7 +101,7 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
       prepare_for_ou(cohort, load_ou_groups(cohort, settings), read_ou_cohort_options(settings));
   study.marker = cohort.marker.empty() ? "Value" : cohort.marker;
   study.unit = cohort.unit;
-  study.shown = patients_to_draw(settings, cohort);
+  study.shown = patients_to_draw(read_shown_patients(settings), cohort);
   suit_ou_scale(study.model, study.cohort, settings);
   result.add_cohort(cohort);
 
@@ -119,7 +121,10 @@ void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& sett
         {"Second marker",
          {ou_companion_figure(study, *companion, settings.number("ou.same_day"))}});
   }
-  describe_fit(result, fit);
+  Findings findings{.verdict = std::exchange(result.report.findings, {})};
+  add_convergence(findings, fit);
+  result.add(findings);
+  present(fit, result);
   result.report.methods += " " + sampling_methods(fit, sampler.rule);
   write_ou_population(result.file("model.nc"), *store, study);
   store->close(cohort);

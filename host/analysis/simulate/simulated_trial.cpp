@@ -7,6 +7,7 @@
 #include "host/core/statistics.hpp"
 #include "host/io/csv_writer.hpp"
 #include "host/models/progression.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/report/result.hpp"
 #include "kernels/models/curves.hpp"
 
@@ -221,7 +222,7 @@ SimulatedTrial simulate_trial(CurveKind curve, const Settings& settings) {
       settings.integer("simulate.curve.covariates", {0, settings.number("limits.covariates")}));
   SimulatedTrial trial;
   trial.simulation = read_simulation(curve, covariates, settings);
-  trial.rule = read_progression_rule(settings, rule_unit(settings));
+  trial.rule = read_rule_options(settings).stated;
   if (settings.flag("simulate.curve.stop_at_progression")) trial.simulation.stop_at = trial.rule;
 
   const std::vector<double> prevalences = covariate_prevalences(covariates, settings.seed());
@@ -236,7 +237,7 @@ SimulatedTrial simulate_trial(CurveKind curve, const Settings& settings) {
   }
   trial.simulated = simulate_cohort(uncentred, patients, trial.covariates,
                                     derive_key(settings.seed(), {trial_patients}));
-  trial.simulated.cohort.unit = rule_unit(settings);
+  trial.simulated.cohort.unit = read_rule_options(settings).unit;
   return trial;
 }
 

@@ -6,9 +6,11 @@
 #include <cmath>
 
 #include "host/analysis/evaluate/outcomes.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/patient_table.hpp"
+#include "host/options/forecast_options.hpp"
 #include "host/options/model_options.hpp"
 #include "host/report/fit_output.hpp"
 
@@ -57,7 +59,7 @@ std::string chosen_event(const Settings& settings, const std::optional<PatientTa
 
 std::vector<TimeToEvent> progression_times(SurvivalStudy& study, const Settings& settings) {
   const Cohort& cohort = study.cohort;
-  const ProgressionRule rule = read_progression_rule(settings, cohort.unit);
+  const ProgressionRule rule = read_rule_options(settings).in_unit(cohort.unit);
   const std::vector<std::string> further = settings.texts("progression.events");
   study.event = fmt::format(
       "{}: {}",

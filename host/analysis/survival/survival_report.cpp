@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "host/analysis/fit/methods.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/report/fit_output.hpp"
 
 namespace nadir {
@@ -46,7 +47,10 @@ void describe_survival(Result& result, const SurvivalStudy& study, const CurveFi
   result.record("event", study.event);
   result.record("landmark_day", study.settings.landmark.value_or(undefined));
   result.record("error", error_name(fit.model.error));
-  describe_fit(result, sampled);
+  Findings findings{.verdict = std::exchange(result.report.findings, {})};
+  add_convergence(findings, sampled);
+  result.add(findings);
+  present(sampled, result);
   if (!sampled.verdict.converged && study.settings.landmark) {
     report.shortfalls.emplace_back(
         "A later --landmark would give the fit more values of each patient.");

@@ -1,0 +1,31 @@
+// What an analysis says of any sampled fit, whatever its model.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "host/analysis/findings.hpp"
+#include "host/engine/batch.hpp"
+
+namespace nadir {
+
+/// Puts the verdict on convergence first, and adds its shortfalls and the facts of the sampling.
+void add_convergence(Findings& findings, const FitResult& fit);
+
+/// Only `device`, `instruction_set`, `precision` and `sampler`, as for a batch of fits.
+void add_sampler_facts(Findings& findings, const Backend& backend, Sampler sampler);
+
+/// With the columns of summary.csv.
+ResultTable summary_table(std::span<const Summary> summaries);
+
+/// The summaries of a vector variable's elements, in order.
+std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable);
+
+/// Over the variables that have a convergence rule. One undefined diagnostic makes the worst so.
+Summary worst_diagnostics(const std::vector<Summary>& summaries);
+
+std::string r_hat_text(double r_hat);
+/// "3 of 4000 transitions diverged", or what that means for the blocked sampler.
+std::string divergence_text(const FitResult& fit);
+
+}  // namespace nadir
