@@ -7,6 +7,7 @@
 #include "host/analysis/check/check.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/core/errors.hpp"
+#include "host/options/input_options.hpp"
 
 namespace nadir {
 namespace {
@@ -33,7 +34,7 @@ ExitStatus run_check(const Invocation& invocation) {
   const std::string exported = check_target(invocation, "check.export");
   if (!saved.empty() && saved == exported)
     settings.refuse("check.export", "that is also --save, so name another file");
-  const Reading reading = load_reading(invocation.arguments.front(), settings);
+  const Dataset reading = load_dataset(invocation.arguments.front(), read_input_options(settings));
   const std::string description = describe_input(reading.cohort, settings);
   if (!saved.empty()) save_reading(reading, settings, saved);
   if (!exported.empty()) export_cohort(reading.cohort, exported);

@@ -8,6 +8,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
+#include "host/data/load_cohort.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {

@@ -206,4 +206,16 @@ std::string number_cell(double number) {
   return has_two_readings(cell) ? cell + '0' : cell;
 }
 
+bool reads_as_formula(std::string_view text) {
+  const std::size_t first = text.find_first_not_of("' ");
+  if (first == std::string_view::npos) return false;
+  const bool negative_number =
+      text[first] == '-' && text.find_first_not_of("0123456789.", first + 1) == text.npos;
+  return !negative_number && std::string_view("=+-@\t\r").find(text[first]) != text.npos;
+}
+
+std::string_view without_formula_guard(std::string_view cell) {
+  return cell.starts_with('\'') && reads_as_formula(cell) ? cell.substr(1) : cell;
+}
+
 }  // namespace nadir

@@ -51,4 +51,9 @@ bool has_two_readings(std::string_view text);
 /// The cell for a number that a workbook or SAS file holds in binary. It has one reading.
 std::string number_cell(double number);
 
+/// Whether a spreadsheet would run the text, so that a CSV file must guard it with an apostrophe.
+/// Apostrophes already there count for nothing, so that the guard can be taken off again.
+bool reads_as_formula(std::string_view text);
+std::string_view without_formula_guard(std::string_view cell);
+
 }  // namespace nadir

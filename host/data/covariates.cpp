@@ -9,11 +9,9 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
-#include "host/data/encoding.hpp"
 #include "host/data/lab_summaries.hpp"
 #include "host/data/measurements.hpp"
 #include "host/data/misreadings.hpp"
-#include "host/data/patient_table.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
@@ -29,10 +27,10 @@ bool lists_name(const CovariateNames& names, std::string_view name) {
 /// Turns the columns of the patient file into variables.
 class BaselineReader {
  public:
-  BaselineReader(const Cohort& cohort, const Settings& settings)
+  BaselineReader(const Dataset& data, const Cohort& cohort)
       : cohort_(cohort),
-        settings_(settings),
-        patients_(settings),
+        suspect_codes_(data.input.suspect_codes),
+        patients_(data.patient_table()),
         rows_(patients_.rows(cohort, patients_.id_column())) {}
 
   const Table& table() const { return patients_.table(); }
@@ -66,7 +64,7 @@ class BaselineReader {
       }
       variable.values.back() = *value;
     }
-    refuse_missing_code(table(), column, rows_, variable.values, settings_);
+    refuse_missing_code(table(), column, rows_, variable.values, suspect_codes_);
     return variable;
   }
 
@@ -94,8 +92,8 @@ class BaselineReader {
   bool has_repeated_ids() const { return table().rows() > patients_.patient_count(); }
 
   const Cohort& cohort_;
-  const Settings& settings_;
-  PatientTable patients_;
+  std::span<const double> suspect_codes_;
+  const PatientTable& patients_;
   std::vector<std::size_t> rows_;
 };
 
@@ -104,12 +102,11 @@ bool is_free_text(const Covariate& variable) {
   return variable.levels.size() > 10 && 2 * variable.levels.size() > variable.values.size();
 }
 
-std::vector<Covariate> read_baseline(const BaselineReader& reader, const Settings& settings,
+std::vector<Covariate> read_baseline(const BaselineReader& reader, const CovariateOptions& options,
                                      std::vector<std::string>& notes) {
   const Table& table = reader.table();
-  const CovariateNames wanted = settings.texts("covariates.use");
-  const CovariateNames categories = settings.texts("covariates.categories");
-  const CovariateNames excluded = settings.texts("covariates.exclude");
+  const CovariateNames& wanted = options.use;
+  const CovariateNames& categories = options.categories;
   const bool all = std::any_of(wanted.begin(), wanted.end(),
                                [](const std::string& name) { return same_word(name, "all"); });
   std::set<std::size_t> named;
@@ -125,7 +122,7 @@ std::vector<Covariate> read_baseline(const BaselineReader& reader, const Setting
     const std::string& name = table.columns()[column];
     const bool by_name = named.contains(column);
     if (!(all || by_name) || column == reader.id_column() || name.empty() ||
-        lists_name(excluded, name))
+        lists_name(options.exclude, name))
       continue;
     if (!by_name && (names_an_outcome(name) || names_an_id(name) || holds_dates(table, column))) {
       passed_over.push_back(name);
@@ -174,22 +171,22 @@ std::vector<double> breaks_for(std::string_view name, const std::vector<std::str
 }
 
 /// A misspelt name in --exclude would let a column in unnoticed.
-void check_named_variables(const Settings& settings, const std::vector<Covariate>& variables,
+void check_named_variables(const CovariateOptions& options, const std::vector<Covariate>& variables,
                            const CovariateNames& known) {
-  for (const std::string& name : settings.texts("covariates.exclude")) {
+  for (const std::string& name : options.exclude) {
     if (!lists_name(known, name)) {
-      settings.refuse("covariates.exclude",
-                      fmt::format("'{}' is not among {}, so correct it", name, short_list(known)));
+      throw OptionError("covariates.exclude", fmt::format("'{}' is not among {}, so correct it",
+                                                          name, short_list(known)));
     }
   }
-  for (const std::string& rule : settings.texts("covariates.breaks")) {
+  for (const std::string& rule : options.breaks) {
     const std::string key = name_key(split(rule, ':').front());
     const auto is_cut = [&](const Covariate& variable) {
       return name_key(variable.name) == key && variable.levels.empty();
     };
     if (std::none_of(variables.begin(), variables.end(), is_cut)) {
-      settings.refuse("covariates.breaks",
-                      fmt::format("'{}' names no numeric covariate in use, so correct it", rule));
+      throw OptionError("covariates.breaks",
+                        fmt::format("'{}' names no numeric covariate in use, so correct it", rule));
     }
   }
 }
@@ -206,58 +203,63 @@ void note_missing_values(const std::vector<Covariate>& variables, std::vector<st
         fmt::format("Missing values, which take the training mean: {}.", short_list(counts)));
 }
 
-/// The settings for the measurements, less those that speak of their marker and their columns.
-Settings lab_settings(const Table& labs, const Cohort& cohort, Settings settings) {
-  for (const char* key :
-       {"input.value", "input.censored", "input.limit", "input.unit", "input.unit_column"})
-    settings.set({key, ""});
-  settings.set({"input.detection_limit", "0"});
-  for (const char* key :
-       {"input.patient", "input.time", "input.marker_column", "input.time_unit_column"}) {
-    if (!labs.find({settings.text(key)})) settings.set({key, ""});
+/// The options for the measurements, less those that speak of their marker and their columns.
+InputOptions lab_options(const Table& labs, const Cohort& cohort, InputOptions options) {
+  options.value = options.censored = options.limit = options.unit_column = "";
+  options.detection_limit = 0;
+  options.where = options.labs.where;
+  for (std::string* name :
+       {&options.patient, &options.time, &options.marker_column, &options.time_unit_column}) {
+    if (!labs.find({*name})) name->clear();
   }
-  const std::string named = settings.text("input.time");
-  const auto time = labs.find(named.empty() ? column_names::time : Names{named});
+  const auto time = labs.find(options.time.empty() ? column_names::time : Names{options.time});
   if (time && !holds_dates(labs, *time) && !labs.find(column_names::time_unit)) {
-    days_in_other_file(labs, *time, cohort, settings);  // which refuses a unit in doubt
-    if (days_in_name(labs.columns()[*time])) settings.set({"input.time_unit", ""});
+    days_in_other_file(labs, *time, cohort, options);  // which refuses a unit in doubt
+    if (days_in_name(labs.columns()[*time])) options.time_unit.clear();
   }
-  return settings;
+  return options;
+}
+
+std::shared_ptr<const Table> lab_table(const Dataset& data) {
+  if (data.labs) return data.labs;
+  if (!data.measurements) throw InputError("Lab series need a table of results; give --labs.");
+  auto labs = std::make_shared<Table>(data.measurements->unselected());
+  labs->select(data.input.labs.where);
+  return labs;
 }
 
 }  // namespace
 
-Covariates::Covariates(const Cohort& cohort, const Settings& settings)
-    : breaks_(settings.texts("covariates.breaks")),
-      excluded_(settings.texts("covariates.exclude")) {
-  if (!settings.text("covariates.labs").empty() && settings.texts("covariates.series").empty()) {
-    settings.refuse("covariates.labs", "name the series to summarise with --lab-series");
+Covariates::Covariates(const Dataset& data, const Cohort& cohort, const CovariateOptions& options)
+    : breaks_(options.breaks), excluded_(options.exclude) {
+  if (data.labs && options.series.empty()) {
+    throw OptionError("covariates.labs", "name the series to summarise with --lab-series");
   }
   CovariateNames known;
-  if (!settings.texts("covariates.use").empty()) {
-    const BaselineReader reader(cohort, settings);
-    baseline_ = read_baseline(reader, settings, notes_);
+  if (!options.use.empty()) {
+    const BaselineReader reader(data, cohort);
+    baseline_ = read_baseline(reader, options, notes_);
     sources_.push_back(reader.table().source());
     known = reader.table().columns();
   }
-  read_series(cohort, settings, settings.texts("covariates.series"));
+  read_series(data, cohort, options.series);
   for (const Series& series : series_) {
     for (const std::string& name : summary_names(series.name)) known.push_back(name);
   }
   if (known.empty()) return;
 
   const std::vector<Covariate> variables = at().variables;
-  check_named_variables(settings, variables, known);
+  check_named_variables(options, variables, known);
   std::size_t columns = 0;
   for (const Covariate& variable : variables)
     columns += std::max({variable.levels.size(), variable.breaks.size() + 1, std::size_t{2}}) - 1;
-  check_limit(static_cast<double>(columns), "covariate columns", "limits.covariates",
-              sources_.front().file, settings);
+  check_limit(static_cast<double>(columns), data.input.limits.covariates, "covariate columns",
+              "covariates", sources_.front().file);
   note_missing_values(variables, notes_);
 }
 
-Covariates::Covariates(const Cohort& cohort, const Settings& settings, const Encoding& encoding) {
-  read_series(cohort, settings, encoding.series());
+Covariates::Covariates(const Dataset& data, const Cohort& cohort, const Encoding& encoding) {
+  read_series(data, cohort, encoding.series());
   CovariateNames summaries;
   for (const Series& series : series_) {
     for (const std::string& name : summary_names(series.name)) summaries.push_back(name);
@@ -265,7 +267,7 @@ Covariates::Covariates(const Cohort& cohort, const Settings& settings, const Enc
   std::optional<BaselineReader> reader;
   for (const Encoding::Term& term : encoding.terms()) {
     if (std::find(summaries.begin(), summaries.end(), term.variable) != summaries.end()) continue;
-    if (!reader) sources_.push_back(reader.emplace(cohort, settings).table().source());
+    if (!reader) sources_.push_back(reader.emplace(data, cohort).table().source());
     const std::size_t column =
         reader->table().require({term.variable}, "the fit used this covariate, so add it");
     const bool is_category = !term.levels.empty() && term.breaks.empty();
@@ -282,25 +284,22 @@ Covariates::Covariates(const Cohort& cohort, const Settings& settings, const Enc
   note_missing_values(baseline_, notes_);
 }
 
-void Covariates::read_series(const Cohort& cohort, const Settings& settings,
+void Covariates::read_series(const Dataset& data, const Cohort& cohort,
                              const std::vector<std::string>& names) {
-  const std::string named_file = settings.text("covariates.labs");
   if (names.empty()) return;
-  Table labs = named_file.empty() ? read_table(cohort.file, settings)
-                                  : read_table(named_file, settings, "covariates.sheet");
-  labs.select(settings.texts("covariates.where"));
-  Settings reading = lab_settings(labs, cohort, settings);
-  reading.set({"input.where", settings.texts("covariates.where")});
+  const std::shared_ptr<const Table> table = lab_table(data);
+  const Table& labs = *table;
+  InputOptions reading = lab_options(labs, cohort, data.input);
   sources_.push_back(labs.source());
   for (const std::string& request : names) {
     const std::vector<std::string_view> name_and_unit = split(request, '=');
     const std::string name(name_and_unit.front());
-    reading.set({"input.marker", name});
-    reading.set({"input.unit", std::string(name_and_unit.size() > 1 ? name_and_unit[1] : "")});
-    if (!labs.find(column_names::marker) && settings.text("input.marker_column").empty()) {
+    reading.marker = name;
+    reading.unit = name_and_unit.size() > 1 ? name_and_unit[1] : "";
+    if (!labs.find(column_names::marker) && data.input.marker_column.empty()) {
       labs.require({name}, "correct --lab-series, or name the table that holds it with --labs");
     }
-    Cohort results = read_cohort(labs, reading, ValueColumn::lab_series).cohort;
+    Cohort results = read_cohort(labs, data.patients, reading, ValueColumn::lab_series).cohort;
     Series& series = series_.emplace_back(
         Series{name, results.unit, std::vector<std::vector<Visit>>(cohort.patients.size())});
     std::size_t found = 0;
@@ -309,7 +308,7 @@ void Covariates::read_series(const Cohort& cohort, const Settings& settings,
       if (!index) continue;
       // A first visit for one lab series need not be the cohort's.
       const auto start = cohort.patients[*index].start_date;
-      const int shift = start && patient.start_date && settings.text("input.start") == "first-visit"
+      const int shift = start && patient.start_date && data.input.start == "first-visit"
                             ? *patient.start_date - *start
                             : 0;
       for (Visit& visit : patient.visits) visit.time += shift;

@@ -5,34 +5,31 @@
 #include <string>
 #include <vector>
 
-#include "host/data/cohort.hpp"
-#include "host/options/settings.hpp"
+#include "host/data/dataset.hpp"
+#include "host/data/encoding.hpp"
 
 namespace nadir {
 
-class Encoding;
+struct CovariateOptions {
+  /// Columns of the patient table, or "all": every one but ids, dates and outcomes.
+  std::vector<std::string> use;
+  std::vector<std::string> exclude;
+  std::vector<std::string> categories;  ///< columns whose numbers are codes
+  std::vector<std::string> breaks;      ///< "age:60:70" gives the bins <60, 60-70 and >=70
+  std::vector<std::string> series;      ///< lab series to summarise, as "NAME" or "NAME=UNIT"
 
-struct Covariate {
-  std::string name;                 ///< a column of the patient file, or "albumin_min"
-  std::vector<double> values;       ///< one for each patient of the cohort; NaN if missing
-  std::vector<std::string> levels;  ///< of a category, whose values are indices into this
-  std::vector<double> breaks;       ///< of a number that is to be cut into bins
+  bool empty() const { return use.empty() && series.empty(); }
 };
 
-/// What is known of a cohort's patients at one landmark.
-struct CovariateValues {
-  std::vector<Covariate> variables;
-  std::vector<std::string>
-      series;  ///< the lab series that were summarised, as "NAME" or "NAME=UNIT"
-  double landmark = std::numeric_limits<double>::infinity();  ///< days
-};
-
+/// One value for each patient of `cohort`, which is `data.cohort` or any cohort made from it.
 class Covariates {
  public:
-  /// Those that the [covariates] settings ask for, which may be none. Throws InputError naming a
+  /// Those that `options` ask for, which may be none. Throws InputError naming a
   /// patient of `cohort` who is not in the patient file.
-  Covariates(const Cohort& cohort, const Settings& settings);
+  Covariates(const Dataset& data, const Cohort& cohort, const CovariateOptions& options);
   /// For new patients, those that a saved encoding needs.
+  Covariates(const Dataset& data, const Cohort& cohort, const Encoding& encoding);
+  Covariates(const Cohort& cohort, const Settings& settings);
   Covariates(const Cohort& cohort, const Settings& settings, const Encoding& encoding);
 
   bool empty() const { return baseline_.empty() && series_.empty(); }
@@ -57,7 +54,7 @@ class Covariates {
     std::vector<std::vector<Visit>> of_patient;
   };
 
-  void read_series(const Cohort& cohort, const Settings& settings,
+  void read_series(const Dataset& data, const Cohort& cohort,
                    const std::vector<std::string>& names);
 
   std::vector<Covariate> baseline_;

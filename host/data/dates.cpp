@@ -9,12 +9,9 @@
 #include "host/data/cells.hpp"
 #include "host/data/table.hpp"
 #include "host/data/units.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 namespace {
-
-enum class DateOrder { unknown, day_first, month_first };
 
 /// A date's three numbers. In "03/04/2021" the text does not say which is the day.
 struct WrittenDate {
@@ -114,11 +111,7 @@ DateOrder proved_order(const Table& table, std::size_t first_column, std::size_t
   return day_first ? DateOrder::day_first : DateOrder::month_first;
 }
 
-DateOrder column_order(const Table& table, std::size_t column, const Settings& settings) {
-  if (!settings.text("input.date_order").empty()) {
-    return settings.choice<DateOrder>(
-        "input.date_order", {{"dmy", DateOrder::day_first}, {"mdy", DateOrder::month_first}});
-  }
+DateOrder column_order(const Table& table, std::size_t column) {
   const DateOrder order = proved_order(table, column, column + 1);
   return order != DateOrder::unknown ? order : proved_order(table, 0, table.columns().size());
 }
@@ -134,8 +127,8 @@ bool holds_dates(const Table& table, std::size_t column) {
   return false;
 }
 
-std::vector<double> read_dates(const Table& table, std::size_t column, const Settings& settings) {
-  const bool order_given = !settings.text("input.date_order").empty();
+std::vector<double> read_dates(const Table& table, std::size_t column, DateOrder given) {
+  const bool order_given = given != DateOrder::unknown;
   std::optional<DateOrder> usual_order;
   std::vector<double> dates(table.rows(), NAN);
   for (std::size_t row = 0; row < table.rows(); ++row) {
@@ -144,7 +137,7 @@ std::vector<double> read_dates(const Table& table, std::size_t column, const Set
     if (!date) table.refuse(row, column, "is not a whole calendar date; write it as 2021-03-31");
     DateOrder order = date->order;
     if (order == DateOrder::unknown) {
-      if (!usual_order) usual_order = column_order(table, column, settings);
+      if (!usual_order) usual_order = order_given ? given : column_order(table, column);
       order = *usual_order;
       if (order == DateOrder::unknown || (date->short_year && !order_given)) {
         table.refuse(row, column,

@@ -112,10 +112,10 @@ struct HeaderScore {
   }
 };
 
-Separator find_separator(std::string_view text, const Settings& settings) {
+Separator find_separator(std::string_view text, const InputOptions& options) {
   constexpr std::array<Separator, 5> separators{
       {{'\t', "tabs"}, {';', "semicolons"}, {',', "commas"}, {'|', "bars"}, {' ', "spaces"}}};
-  const HeaderFinder finder(settings);
+  const HeaderFinder finder(options);
   std::array<HeaderFinder::Likeness, separators.size()> scores{};
   text = text.substr(0, 1U << 20U);
   // Line by line, so that stray quotes in a title cannot hide the header.
@@ -136,21 +136,21 @@ Separator find_separator(std::string_view text, const Settings& settings) {
 
 }  // namespace
 
-Table read_delimited(std::string bytes, Source source, const Settings& settings) {
+Table read_delimited(std::string bytes, Source source, const InputOptions& options) {
   const std::string file = source.file;
-  const std::string whole = to_utf8(std::move(bytes), settings.text("input.encoding"), file);
+  const std::string whole = to_utf8(std::move(bytes), options.encoding, file);
   std::string_view text = whole;
   if (text.starts_with("\ufeff")) text.remove_prefix(3);
   std::size_t lines = 0;
   for (std::size_t at = 0; (at = text.find('\n', at) + 1) > 0;) ++lines;
-  check_limit(static_cast<double>(lines) - header_search_rows, "rows", "limits.rows", file,
-              settings);
+  check_limit(static_cast<double>(lines) - header_search_rows, options.limits.rows, "rows", "rows",
+              file);
 
-  const Separator separator = find_separator(text, settings);
+  const Separator separator = find_separator(text, options);
   source.notes.push_back(fmt::format("Text, separated by {}.", separator.name));
   using Layout = TableBuilder::Layout;
   TableBuilder builder(std::move(source),
-                       separator.letter == ';' ? Layout::semicolons : Layout::delimited, settings);
+                       separator.letter == ';' ? Layout::semicolons : Layout::delimited, options);
   builder.reserve(text.size(), lines);
   CellStream stream(separator.letter, builder);
   if (!stream.feed(text) || !stream.finish()) {

@@ -9,9 +9,22 @@
 #include <vector>
 
 #include "host/data/cohort.hpp"
-#include "host/data/covariates.hpp"
 
 namespace nadir {
+
+struct Covariate {
+  std::string name;                 ///< a column of the patient file, or "albumin_min"
+  std::vector<double> values;       ///< one for each patient of the cohort; NaN if missing
+  std::vector<std::string> levels;  ///< of a category, whose values are indices into this
+  std::vector<double> breaks;       ///< of a number that is to be cut into bins
+};
+
+/// What is known of a cohort's patients at one landmark.
+struct CovariateValues {
+  std::vector<Covariate> variables;
+  std::vector<std::string> series;  ///< those summarised, as "NAME" or "NAME=UNIT"
+  double landmark = std::numeric_limits<double>::infinity();  ///< days
+};
 
 /// Every column is centred, and a missing value takes the training mean, which is 0 in the design.
 /// A 0/1 variable is not scaled; any other number is scaled to SD 1; a category or a binned number

@@ -5,15 +5,15 @@
 #include <string_view>
 
 #include "host/data/table.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
-Table read_delimited(std::string bytes, Source source, const Settings& settings);
-Table read_workbook(const Source& source, const Settings& settings, std::string_view sheet_key);
+Table read_delimited(std::string bytes, Source source, const InputOptions& options);
+Table read_workbook(const Source& source, const InputOptions& options, const std::string& wanted,
+                    std::string_view sheet_option);
 
 enum class SasFormat { transport, data_set };
-Table read_sas(SasFormat format, Source source, const Settings& settings);
+Table read_sas(SasFormat format, Source source, const InputOptions& options);
 
 /// Throws InputError, naming the row, where `bytes` are not text in this encoding.
 std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& file);

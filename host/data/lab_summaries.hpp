@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/data/cohort.hpp"
-#include "host/data/covariates.hpp"
+#include "host/data/encoding.hpp"
 
 namespace nadir {
 

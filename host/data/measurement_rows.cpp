@@ -24,7 +24,7 @@ void leave_out_where(Measurements& input, const std::string& reason, Test test) 
 
 /// A column of flags, unless the user's own conditions on rows speak for it.
 std::optional<std::size_t> flag_column(const Measurements& input, std::string_view name) {
-  for (const std::string& condition : input.settings.texts("input.where")) {
+  for (const std::string& condition : input.options.where) {
     if (name_key(condition.substr(0, condition.find('='))) == name_key(name)) return std::nullopt;
   }
   return input.table.find({name});
@@ -106,8 +106,8 @@ std::optional<std::size_t> find_marker_column(Measurements& input, const std::st
     usual.insert(usual.end(), column_names::nonmem_marker.begin(),
                  column_names::nonmem_marker.end());
   }
-  const auto column = input.column("input.marker_column", usual);
-  if (marker.empty() || !input.settings.text("input.marker_column").empty()) return column;
+  const auto column = input.column(input.options.marker_column, "input.marker_column", usual);
+  if (marker.empty() || !input.options.marker_column.empty()) return column;
   if (column && holds_marker(input, *column, marker)) return column;
   if (parse_number(marker, DecimalMark::point)) return column;
   for (std::size_t other = 0; other < input.table.columns().size(); ++other) {
@@ -117,7 +117,7 @@ std::optional<std::size_t> find_marker_column(Measurements& input, const std::st
 }
 
 void keep_one_marker(Measurements& input) {
-  const std::string wanted = input.settings.text("input.marker");
+  const std::string& wanted = input.options.marker;
   input.cohort.marker = wanted;
   if (!wanted.empty() && name_key(input.name(input.value_column)) == name_key(wanted)) return;
   const auto column = find_marker_column(input, wanted);
@@ -134,8 +134,8 @@ void keep_one_marker(Measurements& input) {
                     input.table.file(), input.name(*column), short_list(markers)));
   }
   input.cohort.marker = *found;
-  input.choices.push_back({"input.marker_column", input.name(*column)});
-  input.choices.push_back({"input.marker", *found});
+  input.columns_found.push_back({"input.marker_column", input.name(*column)});
+  input.columns_found.push_back({"input.marker", *found});
   const std::size_t before = input.rows.size();
   leave_out_where(input, "no marker named",
                   [&](std::size_t row) { return is_missing(input.table.cell(row, *column)); });

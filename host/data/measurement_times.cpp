@@ -9,7 +9,6 @@
 #include "host/data/column_names.hpp"
 #include "host/data/measurements.hpp"
 #include "host/data/misreadings.hpp"
-#include "host/data/patient_table.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {
@@ -18,7 +17,7 @@ namespace {
 using Owners = std::vector<std::size_t>;
 
 constexpr double longest_time = 1e7;  // in any unit; larger numbers are timestamps or mistakes
-constexpr std::string_view time_unit_remedy = "give hours, days, weeks, months or years";
+constexpr const char* time_unit_remedy = "give hours, days, weeks, months or years";
 
 bool has_name_in(std::string_view name, const Names& names) {
   return std::any_of(names.begin(), names.end(),
@@ -28,14 +27,13 @@ bool has_name_in(std::string_view name, const Names& names) {
 bool counts_study_days(const Measurements& input) {
   const std::string key = name_key(input.name(input.time_column));
   const bool cdisc = key == "ady" || (key.size() == 4 && key.ends_with("dy")) || key == "visitdy";
-  return input.settings.choice<bool>("input.study_days",
-                                     {{"auto", cdisc}, {"yes", true}, {"no", false}});
+  return input.options.study_days.value_or(cdisc);
 }
 
 /// Multiplies each time by the days in the unit that its row states.
 void apply_time_unit_column(Measurements& input, std::size_t column, std::vector<Visit>& visits) {
   const Table& table = input.table;
-  const auto given = days_in_setting(input.settings);
+  const auto given = days_in_option(input.options);
   for (std::size_t index = 0; index < visits.size(); ++index) {
     if (std::isnan(visits[index].time)) continue;
     const std::size_t row = input.rows[index];
@@ -53,13 +51,14 @@ void apply_time_unit_column(Measurements& input, std::size_t column, std::vector
 /// Turns the times into days, and returns the words for the unit that they were in.
 std::string apply_time_unit(Measurements& input, std::optional<double> named,
                             std::vector<Visit>& visits) {
-  const auto given = days_in_setting(input.settings);
+  const auto given = days_in_option(input.options);
   if (given && named && given != named) {
-    input.settings.refuse("input.time_unit",
-                          fmt::format("the column '{}' of {} is in another unit, so leave it out",
-                                      input.name(input.time_column), input.table.file()));
+    throw OptionError("input.time_unit",
+                      fmt::format("the column '{}' of {} is in another unit, so leave it out",
+                                  input.name(input.time_column), input.table.file()));
   }
-  if (const auto column = input.column("input.time_unit_column", column_names::time_unit);
+  if (const auto column = input.column(input.options.time_unit_column, "input.time_unit_column",
+                                       column_names::time_unit);
       column && !named) {
     apply_time_unit_column(input, *column, visits);
     return fmt::format("the unit of the column '{}'", input.name(*column));
@@ -73,7 +72,7 @@ std::string apply_time_unit(Measurements& input, std::optional<double> named,
   input.cohort.days_per_time = given.value_or(named.value_or(1));
   for (Visit& visit : visits) visit.time *= input.cohort.days_per_time;
   input.time_unit_assumed = !given && !named;
-  if (given) return input.settings.text("input.time_unit");
+  if (given) return input.options.time_unit;
   return named ? "the unit that it names" : "days, since --time-unit is not given";
 }
 
@@ -106,7 +105,7 @@ void read_durations(Measurements& input, std::vector<Visit>& visits) {
 /// Each patient's one date in a column of the measurements.
 std::vector<double> agreed_dates(const Measurements& input, const Owners& owners,
                                  std::size_t column) {
-  const std::vector<double> dates = read_dates(input.table, column, input.settings);
+  const std::vector<double> dates = read_dates(input.table, column, input.options.date_order);
   std::vector<double> agreed(input.cohort.patients.size(), NAN);
   for (std::size_t index = 0; index < owners.size(); ++index) {
     const double date = dates[input.rows[index]];
@@ -124,15 +123,15 @@ std::vector<double> agreed_dates(const Measurements& input, const Owners& owners
 
 /// From a column of the measurements or of the patient file; empty if neither has one.
 std::vector<double> stated_start_dates(Measurements& input, const Owners& owners) {
-  const std::string named = input.settings.text("input.start");
+  const std::string& named = input.options.start;
   const Names names = named.empty() ? column_names::start : Names{named};
   if (const auto column = input.table.find(names)) {
     std::vector<double> dates = agreed_dates(input, owners, *column);
     input.note(fmt::format("Start of treatment: the column '{}'.", input.name(*column)));
     return dates;
   }
-  if (!PatientTable::given(input.settings)) return {};
-  const PatientTable patients(input.settings);
+  if (!input.patients) return {};
+  const PatientTable& patients = *input.patients;
   const auto column = patients.table().find(names);
   if (!column) return {};
   std::vector<double> dates = patients.dates(input.cohort, *column);
@@ -150,11 +149,12 @@ void set_start_dates(Cohort& cohort, const std::vector<double>& dates) {
 }
 
 void read_calendar_times(Measurements& input, const Owners& owners, std::vector<Visit>& visits) {
-  const std::vector<double> dates = read_dates(input.table, input.time_column, input.settings);
+  const std::vector<double> dates =
+      read_dates(input.table, input.time_column, input.options.date_order);
   input.note(
       fmt::format("Times: the calendar dates of the column '{}'.", input.name(input.time_column)));
   std::vector<double> starts;
-  if (input.settings.text("input.start") == "first-visit") {
+  if (input.options.start == "first-visit") {
     starts.assign(input.cohort.patients.size(), NAN);
     for (std::size_t index = 0; index < owners.size(); ++index) {
       starts[owners[index]] = std::fmin(starts[owners[index]], dates[input.rows[index]]);
@@ -186,7 +186,7 @@ std::vector<double> implied_start_dates(const Measurements& input, const Owners&
                                         const std::vector<Visit>& visits) {
   const auto column = input.table.find(column_names::date);
   if (!column || input.cohort.days_per_time != 1) return {};
-  const std::vector<double> dates = read_dates(input.table, *column, input.settings);
+  const std::vector<double> dates = read_dates(input.table, *column, input.options.date_order);
   std::vector<double> starts(input.cohort.patients.size(), NAN);
   for (std::size_t index = 0; index < owners.size(); ++index) {
     const double start = dates[input.rows[index]] - std::floor(visits[index].time);
@@ -226,17 +226,17 @@ std::optional<double> days_in_name(std::string_view column_name) {
   return has_name_in(column_name, column_names::study_day) ? std::optional(1.0) : std::nullopt;
 }
 
-std::optional<double> days_in_setting(const Settings& settings) {
-  const std::string unit = settings.text("input.time_unit");
+std::optional<double> days_in_option(const InputOptions& options) {
+  const std::string& unit = options.time_unit;
   if (unit.empty()) return std::nullopt;
-  if (!days_in(unit)) settings.refuse("input.time_unit", time_unit_remedy);
+  if (!days_in(unit)) throw OptionError("input.time_unit", time_unit_remedy);
   return days_in(unit);
 }
 
 double days_in_other_file(const Table& table, std::size_t column, const Cohort& cohort,
-                          const Settings& settings) {
+                          const InputOptions& options) {
   if (const auto named = days_in_name(table.columns()[column])) return *named;
-  if (const auto given = days_in_setting(settings)) return *given;
+  if (const auto given = days_in_option(options)) return *given;
   if (cohort.days_per_time == 1) return 1;
   throw InputError(fmt::format(
       "{0}, column '{1}': its unit is not stated, and the times of {2} are not in days; "

@@ -81,19 +81,19 @@ class ResultReader {
   explicit ResultReader(Measurements& input)
       : table_(input.table),
         value_(input.value_column),
-        default_limit_(input.settings.number("input.detection_limit", not_negative)) {
+        default_limit_(input.options.detection_limit) {
     // In a table with a column for each marker, the columns that go with `value` say nothing of
     // others.
     const auto usual_value = table_.find(column_names::value);
-    const bool own = !usual_value || *usual_value == value_ ||
-                     input.settings.text("input.marker").empty() ||
-                     name_key(input.settings.text("input.marker")) != name_key(input.name(value_));
+    const bool own = !usual_value || *usual_value == value_ || input.options.marker.empty() ||
+                     name_key(input.options.marker) != name_key(input.name(value_));
     Names limits = column_names::limit;
     if (!table_.find({"DV"})) limits.emplace_back("limit");  // Monolix's LIMIT is the other bound
-    censored_ = input.column("input.censored", own ? column_names::censored : Names{});
-    if (own && !censored_ && input.settings.text("input.censored").empty())
+    censored_ = input.column(input.options.censored, "input.censored",
+                             own ? column_names::censored : Names{});
+    if (own && !censored_ && input.options.censored.empty())
       sign_ = table_.find(column_names::sign);
-    limit_ = input.column("input.limit", own ? limits : Names{});
+    limit_ = input.column(input.options.limit, "input.limit", own ? limits : Names{});
 
     // CDISC pairs AVAL with AVALC, LBSTRESN with LBSTRESC and LBSTRESU, and LBORRES with LBORRESU.
     const std::string key = name_key(input.name(value_));
@@ -104,7 +104,7 @@ class ResultReader {
     if (cdisc) text_ = table_.find({paired[0]});
     Names units{paired[cdisc ? 1 : 2]};
     if (own) units.insert(units.end(), column_names::unit.begin(), column_names::unit.end());
-    unit_ = input.column("input.unit_column", units);
+    unit_ = input.column(input.options.unit_column, "input.unit_column", units);
     if (key == "aval" && !unit_) parameter_ = table_.find({"PARAM"});
     header_unit_ = unit_ending(input.name(value_));
 
@@ -198,7 +198,7 @@ using VisitsByUnit = std::map<std::string_view, std::vector<std::size_t>>;
 
 void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit, std::size_t unit_column,
                          std::vector<Visit>& visits) {
-  const std::string wanted = input.settings.text("input.unit");
+  const std::string& wanted = input.options.unit;
   const auto first_stated = by_unit.upper_bound("");
   const std::string_view target =
       wanted.empty() && first_stated != by_unit.end() ? first_stated->first : wanted;
@@ -273,7 +273,7 @@ std::vector<Visit> read_values(Measurements& input) {
   }
   input.rows.resize(visits.size());
   refuse_missing_code(input.table, input.value_column, input.rows, values_of(visits),
-                      input.settings);
+                      input.options.suspect_codes);
   convert_to_one_unit(input, by_unit, reader.unit_column(), visits);
   for (Visit& visit : visits) {
     if (visit.value != 0 || reader.default_limit() == 0) continue;

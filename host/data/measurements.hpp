@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "host/data/cohort.hpp"
+#include "host/data/patient_table.hpp"
 #include "host/data/table.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -17,7 +17,8 @@ enum class ValueColumn { required, optional, lab_series };
 /// A table that is being read as one marker's measurements.
 struct Measurements {
   const Table& table;
-  const Settings& settings;
+  const std::optional<PatientTable>& patients;
+  const InputOptions& options;
   ValueColumn need = ValueColumn::required;
   std::size_t patient_column = 0;
   std::size_t time_column = 0;
@@ -25,11 +26,12 @@ struct Measurements {
   std::vector<std::size_t> rows;  ///< those still in use
   Cohort cohort;                  ///< sources.front() is the table
 
-  std::vector<Settings::Change> choices;  ///< the settings that would name the columns found
-  bool time_unit_assumed = false;         ///< days, for want of any stated unit
+  std::vector<std::pair<std::string, std::string>> columns_found;  ///< as in Dataset
+  bool time_unit_assumed = false;  ///< days, for want of any stated unit
 
-  /// The column that the setting `key` names, else the first of `usual`; "none" means no column.
-  std::optional<std::size_t> column(std::string_view key, const Names& usual);
+  /// The column `named` by the setting `key`, else the first of `usual`; "none" means no column.
+  std::optional<std::size_t> column(const std::string& named, std::string_view key,
+                                    const Names& usual);
   const std::string& name(std::size_t column) const { return table.columns()[column]; }
   void note(std::string fact) { cohort.sources.front().notes.push_back(std::move(fact)); }
   void leave_out(std::size_t row, std::string reason);
@@ -40,16 +42,13 @@ inline constexpr std::string_view no_value_reason = "no value";
 /// A cohort, and the settings that name the columns that it came from.
 struct Reading {
   Cohort cohort;
-  std::vector<Settings::Change> choices;
+  std::vector<std::pair<std::string, std::string>> columns_found;
   bool time_unit_assumed = false;
 };
 
-Reading load_reading(const std::filesystem::path& file, const Settings& settings,
-                     ValueColumn need = ValueColumn::required);
-
-/// As load_reading, for a table that is already read and selected. There may be no patients.
-Reading read_cohort(const Table& table, const Settings& settings,
-                    ValueColumn need = ValueColumn::required);
+/// There may be no patients. Start dates may come from `patients`.
+Reading read_cohort(const Table& table, const std::optional<PatientTable>& patients,
+                    const InputOptions& options, ValueColumn need);
 
 /// Keeps the observations of one marker: no doses, other markers, or rows not meant for analysis.
 void select_observations(Measurements& input);
@@ -65,12 +64,12 @@ void read_times(Measurements& input, const std::vector<std::size_t>& owners,
 /// The days in the unit that a name such as "Time (weeks)", "time_weeks" or "week" states.
 std::optional<double> days_in_name(std::string_view column_name);
 
-/// The days in input.time_unit, if that is given.
-std::optional<double> days_in_setting(const Settings& settings);
+/// The days in `options.time_unit`, if that is given.
+std::optional<double> days_in_option(const InputOptions& options);
 
 /// The days in the unit of a time column of another file than the cohort's own. Throws InputError
 /// if that is not stated and the cohort's file stated one other than days.
 double days_in_other_file(const Table& table, std::size_t column, const Cohort& cohort,
-                          const Settings& settings);
+                          const InputOptions& options);
 
 }  // namespace nadir

@@ -75,7 +75,7 @@ void refuse_times_unlike_dates(const Measurements& input, RowOwners owners,
   if (!column) return;
   std::vector<double> dates;
   try {
-    dates = read_dates(input.table, *column, input.settings);
+    dates = read_dates(input.table, *column, input.options.date_order);
   } catch (const InputError&) {
     return;  // beside durations, a fault in the dates does not stop a run
   }
@@ -105,14 +105,14 @@ void refuse_times_unlike_dates(const Measurements& input, RowOwners owners,
 void refuse_misread_times(const Measurements& input, RowOwners owners,
                           std::span<const Visit> visits) {
   refuse_serial_dates(input, visits);
-  if (!input.settings.text("input.time").empty()) return;
+  if (!input.options.time.empty()) return;
   refuse_day_of_period(input, owners, visits);
   refuse_times_unlike_dates(input, owners, visits);
 }
 
 void refuse_follow_up_flag(const Measurements& input) {
   const auto column = input.table.find({"censored", "CENS"});
-  if (!column || !input.settings.text("input.censored").empty()) return;
+  if (!column || !input.options.censored.empty()) return;
   std::size_t censored = 0;
   std::vector<const Patient*> never_seen;
   for (const Patient& patient : input.cohort.patients) {
@@ -146,8 +146,7 @@ void refuse_follow_up_flag(const Measurements& input) {
 }
 
 void refuse_missing_code(const Table& table, std::size_t column, std::span<const std::size_t> rows,
-                         std::span<const double> values, const Settings& settings) {
-  const std::vector<double> codes = settings.numbers("input.suspect_codes");
+                         std::span<const double> values, std::span<const double> codes) {
   const auto is_code = [&](double value) {
     return std::find(codes.begin(), codes.end(), value) != codes.end();
   };

@@ -18,7 +18,7 @@ void refuse_follow_up_flag(const Measurements& input);
 
 /// A code for a missing value, such as 999, among the `values` of these `rows` of a column.
 void refuse_missing_code(const Table& table, std::size_t column, std::span<const std::size_t> rows,
-                         std::span<const double> values, const Settings& settings);
+                         std::span<const double> values, std::span<const double> codes);
 
 /// Follow-up times in the patient file whose size shows another unit than the measurements'.
 /// `days` is the unit that they were taken to have, and `longest` their maximum in days.

@@ -16,21 +16,6 @@
 namespace nadir {
 namespace {
 
-Table read_patient_file(const Settings& settings) {
-  if (!PatientTable::given(settings)) {
-    throw InputError("This needs a table with one row for each patient; give it with --patients.");
-  }
-  Table table = read_table(settings.text("patients.file"), settings, "patients.sheet");
-  table.select(settings.texts("patients.where"));
-  return table;
-}
-
-std::size_t patient_file_ids(const Table& table, const Settings& settings) {
-  const std::string named = settings.text("patients.patient");
-  return named.empty() ? patient_column(table, settings)
-                       : table.require({named}, "correct the setting patients.patient");
-}
-
 bool is_adtte(const Table& table) { return table.find({"AVAL"}) && table.find({"CNSR"}); }
 
 double event_time(const Table& table, std::size_t row, std::size_t column) {
@@ -52,10 +37,13 @@ double adtte_days(const Table& table, std::size_t row, std::optional<std::size_t
 
 }  // namespace
 
-PatientTable::PatientTable(const Settings& settings)
-    : table_(read_patient_file(settings)),
-      id_column_(patient_file_ids(table_, settings)),
-      settings_(settings) {
+PatientTable::PatientTable(Table table, const InputOptions& options)
+    : table_(std::move(table)),
+      id_column_(
+          options.patients_id.empty()
+              ? patient_column(table_, options)
+              : table_.require({options.patients_id}, "correct the setting patients.patient")),
+      options_(options) {
   rows_.reserve(table_.rows());
   for (std::size_t row = 0; row < table_.rows(); ++row) {
     rows_[std::string(table_.cell(row, id_column_))].push_back(row);
@@ -127,7 +115,7 @@ Groups PatientTable::groups(const Cohort& cohort, std::string_view column) const
 }
 
 std::vector<double> PatientTable::dates(const Cohort& cohort, std::size_t column) const {
-  const std::vector<double> of_row = read_dates(table_, column, settings_);
+  const std::vector<double> of_row = read_dates(table_, column, options_.date_order);
   std::vector<double> of_patient;
   for (const Patient& patient : cohort.patients) {
     of_patient.push_back(has_patient(patient.id)
@@ -159,7 +147,7 @@ std::vector<TimeToEvent> PatientTable::event(const Cohort& cohort, std::string_v
   const auto time = table_.find({fmt::format("{}_time", name)});
   const auto status = table_.find({fmt::format("{}_event", name)});
   if (!time || !status) return adtte_event(cohort, name);
-  const double days = days_in_other_file(table_, *time, cohort, settings_);
+  const double days = days_in_other_file(table_, *time, cohort, options_);
   const std::vector<std::size_t> time_rows = rows(cohort, *time);
   const std::vector<std::size_t> status_rows = rows(cohort, *status);
   std::vector<TimeToEvent> events;
@@ -193,8 +181,9 @@ std::vector<TimeToEvent> PatientTable::adtte_event(const Cohort& cohort,
   const auto start = table_.find({"STARTDT"});
   const auto end = table_.find({"ADT"});
   const bool dated = start && end && holds_dates(table_, *start) && holds_dates(table_, *end);
-  const auto starts = dated ? read_dates(table_, *start, settings_) : std::vector<double>();
-  const auto ends = dated ? read_dates(table_, *end, settings_) : std::vector<double>();
+  const auto starts =
+      dated ? read_dates(table_, *start, options_.date_order) : std::vector<double>();
+  const auto ends = dated ? read_dates(table_, *end, options_.date_order) : std::vector<double>();
 
   std::vector<TimeToEvent> events;
   for (const Patient& patient : cohort.patients) {

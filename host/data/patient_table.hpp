@@ -9,7 +9,6 @@
 
 #include "host/data/cohort.hpp"
 #include "host/data/table.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -27,10 +26,9 @@ struct TimeToEvent {
 /// naming the patient, if one is absent from the file or has rows that disagree in that column.
 class PatientTable {
  public:
-  /// Reads patients.file and keeps the rows of patients.where. Throws InputError if none is given.
+  explicit PatientTable(Table table, const InputOptions& options = {});
   explicit PatientTable(const Settings& settings);
-
-  static bool given(const Settings& settings) { return !settings.text("patients.file").empty(); }
+  static bool given(const Settings& settings);
 
   const Table& table() const { return table_; }
   std::size_t id_column() const { return id_column_; }
@@ -50,8 +48,8 @@ class PatientTable {
 
   /// The names that `event` takes: "os" for os_time with os_event, and each PARAMCD of an ADTTE.
   std::vector<std::string> event_names() const;
-  /// NAME_time is in the unit of input.time_unit. In an ADTTE, AVAL counts from day 1, and CNSR is
-  /// 0 for an event.
+  /// NAME_time is in the unit of `options.time_unit`. In an ADTTE, AVAL counts from day 1, and CNSR
+  /// is 0 for an event.
   std::vector<TimeToEvent> event(const Cohort& cohort, std::string_view name) const;
 
  private:
@@ -63,7 +61,7 @@ class PatientTable {
 
   Table table_;
   std::size_t id_column_;
-  Settings settings_;
+  InputOptions options_;
   std::unordered_map<std::string, std::vector<std::size_t>> rows_;
 };
 

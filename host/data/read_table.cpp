@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 #include <cstdio>
+#include <filesystem>
 #include <memory>
 #include <system_error>
 
@@ -24,12 +25,12 @@ namespace {
                                std::generic_category().message(errno)));
 }
 
-std::string file_bytes(const std::string& file, const Settings& settings) {
+std::string file_bytes(const std::string& file, const InputOptions& options) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream(std::fopen(file.c_str(), "rb"),
                                                                std::fclose);
   if (!stream) refuse_unreadable(file);
   const auto check_size = [&](std::size_t size) {
-    check_limit(static_cast<double>(size) / 1e6, "MB", "limits.file_mb", file, settings);
+    check_limit(static_cast<double>(size) / 1e6, options.limits.file_mb, "MB", "file_mb", file);
   };
   std::string bytes;
   std::error_code not_regular;
@@ -66,21 +67,21 @@ std::string with_plain_spaces(std::string_view text) {
   return plain;
 }
 
-Table read_by_format(std::string& bytes, Source source, const Settings& settings,
-                     std::string_view sheet_key) {
+Table read_by_format(std::string& bytes, Source source, const InputOptions& options,
+                     const std::string& sheet, std::string_view sheet_option) {
   constexpr std::size_t sas_magic_start = 12;
-  if (bytes.starts_with("PK\x03\x04")) return read_workbook(source, settings, sheet_key);
+  if (bytes.starts_with("PK\x03\x04")) return read_workbook(source, options, sheet, sheet_option);
   if (bytes.starts_with("HEADER RECORD*******LIB")) {
     constexpr std::string_view member = "HEADER RECORD*******MEMB";
     if (bytes.find(member) != bytes.rfind(member)) {
       throw InputError(source.file +
                        " holds several data sets; export the one that you need alone.");
     }
-    return read_sas(SasFormat::transport, std::move(source), settings);
+    return read_sas(SasFormat::transport, std::move(source), options);
   }
   if (bytes.size() > sas_magic_start &&
       bytes.compare(sas_magic_start, 4, "\xc2\xea\x81\x60") == 0) {
-    return read_sas(SasFormat::data_set, std::move(source), settings);
+    return read_sas(SasFormat::data_set, std::move(source), options);
   }
   if (bytes.starts_with("\xd0\xcf\x11\xe0")) {
     throw InputError(source.file +
@@ -88,7 +89,7 @@ Table read_by_format(std::string& bytes, Source source, const Settings& settings
   }
   if (bytes.starts_with("\x1f\x8b"))
     throw InputError(source.file + " is compressed; unpack it first.");
-  return read_delimited(std::move(bytes), std::move(source), settings);
+  return read_delimited(std::move(bytes), std::move(source), options);
 }
 
 }  // namespace
@@ -118,28 +119,23 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
   return with_plain_spaces(text);
 }
 
-Table read_table(const std::filesystem::path& file, const Settings& settings,
-                 std::string_view sheet_key) {
-  std::string bytes = file_bytes(file.string(), settings);
+Table read_table(const TableFile& file, const InputOptions& options,
+                 std::string_view sheet_option) {
+  std::string bytes = file_bytes(file.path, options);
   const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  Source source{file.string(), bytes.size(), fmt::format("crc32:{:08x}", checksum)};
-  Table table = read_by_format(bytes, std::move(source), settings, sheet_key);
+  Source source{file.path, bytes.size(), fmt::format("crc32:{:08x}", checksum)};
+  Table table = read_by_format(bytes, std::move(source), options, file.sheet, sheet_option);
   if (table.rows() == 0) {
     throw InputError(table.file() +
                      " has no rows of data; give a table with a header and rows below it.");
   }
+  table.select(file.where);
   return table;
 }
 
-Table read_table(const std::filesystem::path& file, const Settings& settings) {
-  return read_table(file, settings, "input.sheet");
-}
-
-std::size_t patient_column(const Table& table, const Settings& settings) {
-  const std::string named = settings.text("input.patient");
-  if (!named.empty()) {
-    if (const auto column = table.find({named})) return *column;
-  }
+std::size_t patient_column(const Table& table, const InputOptions& options) {
+  if (const auto named = options.patient.empty() ? std::nullopt : table.find({options.patient}))
+    return *named;
   return table.require(column_names::patient,
                        "name the column of patient ids with --patient-column");
 }

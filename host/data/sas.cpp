@@ -89,7 +89,7 @@ int on_sas_value(int row, readstat_variable_t* variable, readstat_value_t value,
 
 }  // namespace
 
-Table read_sas(SasFormat format, Source source, const Settings& settings) {
+Table read_sas(SasFormat format, Source source, const InputOptions& options) {
   const std::string file = source.file;
   const bool transport = format == SasFormat::transport;
   constexpr std::size_t record_bytes = 80;
@@ -99,14 +99,14 @@ Table read_sas(SasFormat format, Source source, const Settings& settings) {
   }
   source.notes.push_back(fmt::format("A SAS {}; rows are numbered as observations.",
                                      transport ? "transport file" : "data set"));
-  SasReading reading{TableBuilder(std::move(source), TableBuilder::Layout::grid, settings)};
+  SasReading reading{TableBuilder(std::move(source), TableBuilder::Layout::grid, options)};
 
   const std::unique_ptr<readstat_parser_t, void (*)(readstat_parser_t*)> parser(
       readstat_parser_init(), readstat_parser_free);
   readstat_set_variable_handler(parser.get(), on_sas_variable);
   readstat_set_value_handler(parser.get(), on_sas_value);
   // A data set states its encoding; a transport file does not.
-  std::string encoding = settings.text("input.encoding");
+  std::string encoding = options.encoding;
   if (encoding.empty() && transport) encoding = "UTF-8";
   if (!encoding.empty()) readstat_set_file_character_encoding(parser.get(), encoding.c_str());
 

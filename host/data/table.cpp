@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
@@ -123,9 +124,19 @@ void Table::select(const std::vector<std::string>& conditions) {
              fmt::format("does not meet {}, nor does any other row; correct the condition",
                          condition));
     }
+    if (all_rows_.empty()) notes_of_all_rows_ = source_.notes.size();
     note(fmt::format("Rows with {}: {} of {}.", condition, kept.size(), rows()));
-    rows_ = std::move(kept);
+    rows_.swap(kept);
+    if (all_rows_.empty()) all_rows_ = std::move(kept);
   }
+}
+
+Table Table::unselected() const {
+  Table whole = *this;
+  if (all_rows_.empty()) return whole;
+  whole.rows_ = std::exchange(whole.all_rows_, {});
+  whole.source_.notes.resize(notes_of_all_rows_);
+  return whole;
 }
 
 }  // namespace nadir

@@ -3,13 +3,13 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "host/data/cohort.hpp"
+#include "host/data/input.hpp"
 
 namespace nadir {
 
@@ -17,9 +17,6 @@ class Settings;
 
 /// Column names, the preferred one first. Case, spaces and punctuation do not matter.
 using Names = std::vector<std::string_view>;
-
-/// Which of the characters '.' and ',' is a column's decimal mark.
-enum class DecimalMark { point, comma, unknown };
 
 /// Cells are UTF-8 without surrounding space. The dates of workbooks and SAS files are ISO 8601.
 /// Rows count from 0 and leave out the header, anything above it, and empty rows.
@@ -59,6 +56,9 @@ class Table {
   /// Keeps the rows that meet every condition, each COLUMN=A, COLUMN=A|B or COLUMN!=A.
   void select(const std::vector<std::string>& conditions);
 
+  /// A copy with the rows that `select` took out.
+  Table unselected() const;
+
   void note(std::string fact) { source_.notes.push_back(std::move(fact)); }
 
  private:
@@ -73,29 +73,33 @@ class Table {
   std::vector<std::string> columns_;
   std::vector<std::string> keys_;  // the columns' names, by name_key
   std::vector<Row> rows_;
+  std::vector<Row> all_rows_;  // empty until rows are selected
+  std::size_t notes_of_all_rows_ = 0;
   std::string text_;
   std::vector<std::uint32_t> starts_;
   std::vector<DecimalMark> decimal_marks_;  // of each column
 };
 
-/// Reads CSV, TSV, .xlsx, .xpt or .sas7bdat under the [input] settings. The header is the first
-/// row that names a patient column, else the first of the widest rows.
-Table read_table(const std::filesystem::path& file, const Settings& settings);
+/// Reads CSV, TSV, .xlsx, .xpt or .sas7bdat. The header is the first row that names a patient
+/// column, else the first of the widest rows. A message asks for a sheet by `sheet_option`.
+Table read_table(const TableFile& file, const InputOptions& options = {},
+                 std::string_view sheet_option = "--sheet");
+Table read_table(const std::string& file, const Settings& settings);
 
-/// As above, for a workbook whose sheet is named by the setting `sheet_key`.
-Table read_table(const std::filesystem::path& file, const Settings& settings,
-                 std::string_view sheet_key);
+/// From cells in memory; the first row is the header. Messages call the table `name`.
+Table make_table(std::string name, const std::vector<std::vector<std::string>>& rows,
+                 const InputOptions& options = {});
 
-/// The column of patient ids: the one that input.patient names, else one of the usual names.
-std::size_t patient_column(const Table& table, const Settings& settings);
+/// The column of patient ids: the one that `options` names, else one of the usual names.
+std::size_t patient_column(const Table& table, const InputOptions& options);
 
 /// Whether the column's first value is a calendar date.
 bool holds_dates(const Table& table, std::size_t column);
 
 /// A column of calendar dates in whole days since 1970-01-01, with NaN for missing ones. Whether
-/// 03/04 is in March or April comes from the column's other dates or input.date_order, never a
+/// 03/04 is in March or April comes from the column's other dates or `given`, never a
 /// guess.
-std::vector<double> read_dates(const Table& table, std::size_t column, const Settings& settings);
+std::vector<double> read_dates(const Table& table, std::size_t column, DateOrder given);
 
 /// "", "NA", "N/A", "NaN", "null", "." and the like.
 bool is_missing(std::string_view cell);

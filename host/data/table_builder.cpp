@@ -9,7 +9,6 @@
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
-#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {
@@ -56,10 +55,10 @@ std::string_view without_text_formula(std::string_view cell) {
 
 }  // namespace
 
-HeaderFinder::HeaderFinder(const Settings& settings) {
+HeaderFinder::HeaderFinder(const InputOptions& options) {
   for (const std::string_view name : column_names::patient) patient_keys_.push_back(name_key(name));
-  for (const std::string_view key : {"input.patient", "patients.patient"}) {
-    if (!settings.text(key).empty()) patient_keys_.push_back(name_key(settings.text(key)));
+  for (const std::string& name : {options.patient, options.patients_id}) {
+    if (!name.empty()) patient_keys_.push_back(name_key(name));
   }
 }
 
@@ -82,19 +81,15 @@ std::size_t HeaderFinder::find(const std::vector<TextRow>& rows) const {
   return static_cast<std::size_t>(std::max_element(scores.begin(), scores.end()) - scores.begin());
 }
 
-void check_limit(double count, std::string_view what, std::string_view key, const std::string& file,
-                 const Settings& settings) {
-  const double limit = settings.number(key, positive);
+void check_limit(double count, double limit, std::string_view what, std::string_view key,
+                 const std::string& file) {
   if (count <= limit) return;
-  throw InputError(fmt::format("{} has more than {:.0f} {}; give a part of it, or raise {}.", file,
-                               limit, what, key));
+  throw InputError(fmt::format("{} has more than {:.0f} {}; give a part of it, or raise limits.{}.",
+                               file, limit, what, key));
 }
 
-TableBuilder::TableBuilder(Source source, Layout layout, const Settings& settings)
-    : settings_(settings),
-      layout_(layout),
-      most_columns_(settings.integer("limits.columns", {1})),
-      most_rows_(settings.integer("limits.rows", {1})) {
+TableBuilder::TableBuilder(Source source, Layout layout, const InputOptions& options)
+    : options_(options), layout_(layout), most_rows_(options.limits.rows) {
   table_.source_ = std::move(source);
   table_.starts_.push_back(0);
 }
@@ -107,12 +102,12 @@ void TableBuilder::reserve(std::size_t bytes, std::size_t rows) {
 
 void TableBuilder::set_header(TextRow names) {
   while (!names.empty() && names.back().empty()) names.pop_back();
-  check_limit(static_cast<double>(names.size()), "columns", "limits.columns", table_.file(),
-              settings_);
+  check_limit(static_cast<double>(names.size()), options_.limits.columns, "columns", "columns",
+              table_.file());
   width_ = names.size();
   for (const std::string& name : names) table_.keys_.push_back(name_key(name));
   table_.columns_ = std::move(names);
-  const auto most_cells = static_cast<std::size_t>(settings_.integer("limits.cells", {1}));
+  const auto most_cells = static_cast<std::size_t>(options_.limits.cells);
   most_rows_ = std::min(most_rows_, most_cells / std::max<std::size_t>(width_, 1));
 }
 
@@ -121,7 +116,7 @@ void TableBuilder::add_cell(std::string_view text) {
     text = without_text_formula(trimmed(text));
   }
   if (width_ == 0) {
-    if (current_row_.size() <= most_columns_) current_row_.emplace_back(text);
+    if (std::ssize(current_row_) <= options_.limits.columns) current_row_.emplace_back(text);
   } else if (++cells_in_row_ <= width_) {
     table_.text_.append(text);
     table_.starts_.push_back(static_cast<std::uint32_t>(table_.text_.size()));
@@ -143,7 +138,7 @@ void TableBuilder::end_row(std::size_t line) {
 
 void TableBuilder::choose_header() {
   if (first_rows_.empty()) return;
-  const std::size_t header = HeaderFinder(settings_).find(first_rows_);
+  const std::size_t header = HeaderFinder(options_).find(first_rows_);
   set_header(first_rows_[header]);
   if (header > 0)
     table_.note(fmt::format("The header is row {}; the rows above it are passed over.",
@@ -189,19 +184,15 @@ void TableBuilder::end_data_row(std::size_t line) {
     starts.resize(first_cell + 1);
   } else if (table_.rows() > most_rows_) {
     const auto rows = static_cast<double>(table_.rows());
-    check_limit(rows, "rows", "limits.rows", table_.file(), settings_);
-    check_limit(rows * static_cast<double>(width_), "cells", "limits.cells", table_.file(),
-                settings_);
+    check_limit(rows, options_.limits.rows, "rows", "rows", table_.file());
+    check_limit(rows * static_cast<double>(width_), options_.limits.cells, "cells", "cells",
+                table_.file());
   }
 }
 
 void TableBuilder::settle_decimal_marks() {
   auto& marks = table_.decimal_marks_;
-  if (!settings_.text("input.decimal").empty()) {
-    return marks.assign(
-        width_, settings_.choice<DecimalMark>("input.decimal", {{"point", DecimalMark::point},
-                                                                {"comma", DecimalMark::comma}}));
-  }
+  if (options_.decimal != DecimalMark::unknown) return marks.assign(width_, options_.decimal);
   marks.assign(width_, DecimalMark::point);
   if (layout_ != Layout::semicolons && table_.text_.find(',') == std::string::npos) return;
 
@@ -239,6 +230,18 @@ Table TableBuilder::finish() && {
                     rows_beyond_header_));
   }
   return std::move(table_);
+}
+
+Table make_table(std::string name, const std::vector<TextRow>& rows, const InputOptions& options) {
+  TableBuilder builder({std::move(name)}, TableBuilder::Layout::grid, options);
+  if (!rows.empty()) builder.set_header(rows.front());
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    for (const std::string& cell : rows[row]) builder.add_cell(cell);
+    builder.end_row(row + 1);
+  }
+  Table table = std::move(builder).finish();
+  if (table.rows() == 0) throw InputError(table.file() + " has no rows of data; give some.");
+  return table;
 }
 
 }  // namespace nadir

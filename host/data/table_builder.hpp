@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "host/data/table.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -18,7 +17,7 @@ inline constexpr std::size_t header_search_rows = 50;
 /// Picks out the header from the first rows of a file.
 class HeaderFinder {
  public:
-  explicit HeaderFinder(const Settings& settings);
+  explicit HeaderFinder(const InputOptions& options);
 
   /// Whether the row names a patient column, then its cells that are not empty.
   using Likeness = std::pair<bool, std::size_t>;
@@ -31,9 +30,9 @@ class HeaderFinder {
   std::vector<std::string> patient_keys_;
 };
 
-/// Throws InputError if `count` is above the setting `key`.
-void check_limit(double count, std::string_view what, std::string_view key, const std::string& file,
-                 const Settings& settings);
+/// Throws InputError if `count` is above `limit`, which is the setting limits.KEY.
+void check_limit(double count, double limit, std::string_view what, std::string_view key,
+                 const std::string& file);
 
 class TableBuilder {
  public:
@@ -41,7 +40,7 @@ class TableBuilder {
   /// that a point may mark thousands. In a grid, cells have fixed places.
   enum class Layout { delimited, semicolons, grid };
 
-  TableBuilder(Source source, Layout layout, const Settings& settings);
+  TableBuilder(Source source, Layout layout, const InputOptions& options);
 
   void reserve(std::size_t bytes, std::size_t rows);
   /// For a format that has no rows above its header.
@@ -56,10 +55,9 @@ class TableBuilder {
   bool repeats_header() const;
   void settle_decimal_marks();
 
-  const Settings& settings_;
+  const InputOptions& options_;
   Layout layout_;
   Table table_;
-  std::size_t most_columns_;
   std::size_t most_rows_;
   std::size_t width_ = 0;  // 0 until the header is known
   std::size_t cells_in_row_ = 0;

@@ -44,8 +44,8 @@ struct XmlPart {
 
 class WorkbookArchive {
  public:
-  WorkbookArchive(std::string file, const Settings& settings)
-      : file_(std::move(file)), settings_(settings), zip_(unzOpen64(file_.c_str()), unzClose) {
+  WorkbookArchive(std::string file, const InputOptions& options)
+      : file_(std::move(file)), options_(options), zip_(unzOpen64(file_.c_str()), unzClose) {
     if (!zip_) refuse();
   }
 
@@ -74,7 +74,8 @@ class WorkbookArchive {
     if (unzGetCurrentFileInfo64(zip_.get(), &entry, nullptr, 0, nullptr, 0, nullptr, 0) != UNZ_OK)
       refuse();
     unpacked_mb_ += static_cast<double>(entry.uncompressed_size) / 1e6;
-    check_limit(unpacked_mb_, "MB when unpacked", "limits.workbook_mb", file_, settings_);
+    check_limit(unpacked_mb_, options_.limits.workbook_mb, "MB when unpacked", "workbook_mb",
+                file_);
     if (unzOpenCurrentFile(zip_.get()) != UNZ_OK) refuse();
     std::string bytes;
     reserve_large(bytes, entry.uncompressed_size);
@@ -88,7 +89,7 @@ class WorkbookArchive {
   }
 
   std::string file_;
-  const Settings& settings_;
+  const InputOptions& options_;
   std::unique_ptr<void, int (*)(unzFile)> zip_;
   double unpacked_mb_ = 0;
 };
@@ -176,8 +177,8 @@ class Workbook {
     bool hidden = false;
   };
 
-  Workbook(const Source& source, const Settings& settings)
-      : source_(source), settings_(settings), archive_(source.file, settings) {
+  Workbook(const Source& source, const InputOptions& options)
+      : source_(source), options_(options), archive_(source.file, options) {
     list_sheets();
     const auto strings = archive_.part("xl/sharedStrings.xml");
     for (const pugi::xml_node item : strings->root()) strings_.push_back(rich_text(item));
@@ -189,7 +190,7 @@ class Workbook {
   Table read(const Sheet& sheet) {
     Source source = source_;
     source.notes.push_back(fmt::format("A workbook; the sheet is '{}'.", sheet.name));
-    TableBuilder builder(std::move(source), TableBuilder::Layout::grid, settings_);
+    TableBuilder builder(std::move(source), TableBuilder::Layout::grid, options_);
     const auto part = archive_.part(sheet.part);
     MergedCells merged(part->root());
     std::size_t line = 0;
@@ -291,7 +292,7 @@ class Workbook {
   }
 
   const Source& source_;
-  const Settings& settings_;
+  const InputOptions& options_;
   WorkbookArchive archive_;
   std::vector<Sheet> sheets_;
   std::vector<std::string> strings_;
@@ -301,10 +302,10 @@ class Workbook {
 
 }  // namespace
 
-Table read_workbook(const Source& source, const Settings& settings, std::string_view sheet_key) {
-  Workbook workbook(source, settings);
-  const std::string wanted = settings.text(sheet_key);
-  const HeaderFinder finder(settings);
+Table read_workbook(const Source& source, const InputOptions& options, const std::string& wanted,
+                    std::string_view sheet_option) {
+  Workbook workbook(source, options);
+  const HeaderFinder finder(options);
   std::vector<std::string> names;
   std::vector<Table> with_patients;
   std::vector<Table> others;
@@ -319,10 +320,7 @@ Table read_workbook(const Source& source, const Settings& settings, std::string_
   std::vector<Table>& candidates = with_patients.empty() ? others : with_patients;
   if (candidates.size() == 1) return std::move(candidates.front());
   throw InputError(fmt::format("{} has the sheets {}; name one of them with {}.", source.file,
-                               short_list(names),
-                               sheet_key == "input.sheet"      ? "--sheet"
-                               : sheet_key == "patients.sheet" ? "--patients-sheet"
-                                                               : sheet_key));
+                               short_list(names), sheet_option));
 }
 
 }  // namespace nadir

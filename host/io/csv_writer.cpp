@@ -6,19 +6,12 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "host/data/cells.hpp"
+
 namespace nadir {
 namespace {
 
 constexpr std::size_t csv_chunk_bytes = 1U << 16U;
-
-/// Apostrophes already there count for nothing, so that the guard can be taken off again.
-bool reads_as_formula(std::string_view text) {
-  const std::size_t first = text.find_first_not_of("' ");
-  if (first == std::string_view::npos) return false;
-  const bool negative_number =
-      text[first] == '-' && text.find_first_not_of("0123456789.", first + 1) == text.npos;
-  return !negative_number && std::string_view("=+-@\t\r").find(text[first]) != text.npos;
-}
 
 /// Semicolons and tabs separate cells for some spreadsheets.
 bool needs_quotes(char letter) {
@@ -109,10 +102,6 @@ void write_csv(const std::filesystem::path& path, const ResultTable& table) {
     csv.end_row();
   }
   csv.close();
-}
-
-std::string_view without_formula_guard(std::string_view cell) {
-  return cell.starts_with('\'') && reads_as_formula(cell) ? cell.substr(1) : cell;
 }
 
 }  // namespace nadir

@@ -57,7 +57,4 @@ class CsvWriter {
 
 void write_csv(const std::filesystem::path& path, const ResultTable& table);
 
-/// The text that a CsvWriter was given for a cell that reads back as `cell`.
-std::string_view without_formula_guard(std::string_view cell);
-
 }  // namespace nadir

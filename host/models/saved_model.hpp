@@ -12,6 +12,7 @@
 #include "host/engine/batch.hpp"
 #include "host/models/curve_model.hpp"
 #include "host/models/monitoring.hpp"
+#include "host/options/settings.hpp"
 
 namespace nadir {
 

@@ -68,8 +68,8 @@ TEST(Cohorts, ListEveryRowAndPatientLeftOut) {
 TEST(Schedules, NeedNoValues) {
   const Scratch scratch;
   const auto file = scratch.write("plan.csv", "patient,week\nA,4\nA,0\n");
-  EXPECT_EQ(cohort_text(load_schedule(file, Settings())), "A 0:1 28:1");
-  EXPECT_THAT(refusal_of([&] { load_cohort(file, Settings()); }), HasSubstr("--value-column"));
+  EXPECT_EQ(cohort_text(load_schedule(file, {}).cohort), "A 0:1 28:1");
+  EXPECT_THAT(refusal_of([&] { cohort_in(file, Settings()); }), HasSubstr("--value-column"));
 }
 
 TEST(Results, BelowALimitTakeTheBestStatedLimit) {
@@ -181,23 +181,23 @@ TEST(Nonmem, DosesAreNotZeros) {
 
 TEST(RealFiles, ReadAsTheirStandardsSay) {
   NADIR_NEEDS_SHARED();
-  const Cohort lab = load_cohort(shared_file("data/formats/sdtm_lb.csv"), Settings());
+  const Cohort lab = cohort_in(shared_file("data/formats/sdtm_lb.csv"), Settings());
   EXPECT_EQ(lab.unit, "ng/mL");
   EXPECT_EQ(lab.patients.size(), 11);
   EXPECT_EQ(
       cohort_text(lab),
-      cohort_text(load_cohort(
+      cohort_text(cohort_in(
           shared_file("data/formats/sdtm_lb.csv"),
           Settings(Changes{{"input.time", "LBDTC"},
                            {"patients.file", shared_file("data/formats/adsl.xpt").string()}}))));
 
-  const Cohort sums = load_cohort(shared_file("data/formats/adam_adtr.csv"),
-                                  Settings(Changes{{"input.marker", "SDIAM"}}));
+  const Cohort sums = cohort_in(shared_file("data/formats/adam_adtr.csv"),
+                                Settings(Changes{{"input.marker", "SDIAM"}}));
   EXPECT_EQ(summarise_sampling(sums).rows, 22);
   EXPECT_EQ(sums.left_out.size(), 3);
 
-  const Cohort nonmem = load_cohort(shared_file("data/formats/nonmem_cml.csv"), Settings());
-  const Cohort in_days = load_cohort(shared_file("data/cml_hahnel/measurements.csv"), Settings());
+  const Cohort nonmem = cohort_in(shared_file("data/formats/nonmem_cml.csv"), Settings());
+  const Cohort in_days = cohort_in(shared_file("data/cml_hahnel/measurements.csv"), Settings());
   EXPECT_EQ(summarise_sampling(nonmem).rows, 340);
   EXPECT_NEAR(nonmem.patients[0].visits[0].time, in_days.patients[0].visits[0].time, 0.005);
 }

@@ -63,7 +63,7 @@ TEST(Annotate, NeedsAPercentSignAndLeavesOutSameDayGermline) {
   EXPECT_THAT(outcome.out, HasSubstr("no % sign, listed in the report: 1"));
   const auto series = [&](const char* marker) {
     Cohort cohort =
-        load_cohort(scratch / "a/series.csv", Settings(Changes{{"input.marker", marker}}));
+        cohort_in(scratch / "a/series.csv", Settings(Changes{{"input.marker", marker}}));
     for (Visit& visit : cohort.patients.at(0).visits) visit.time = std::round(visit.time);
     return cohort_text(cohort);
   };
@@ -80,7 +80,7 @@ TEST(Annotate, PublishedGivesAll622RowsOfThePapersSeries) {
   EXPECT_THAT(outcome.out, HasSubstr("disagree on P68"));
   for (const char* marker : {"x", "n"}) {
     const auto series = [&](const std::filesystem::path& file) {
-      Cohort cohort = load_cohort(
+      Cohort cohort = cohort_in(
           file, Settings(Changes{{"input.marker", marker}, {"input.time_unit", "years"}}));
       for (Patient& patient : cohort.patients) {
         for (Visit& visit : patient.visits)

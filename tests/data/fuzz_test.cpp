@@ -75,7 +75,7 @@ auto mutations_of(std::vector<std::string> samples) {
 }
 
 void read_valid_cohort(const std::filesystem::path& file, const Settings& settings) {
-  expect_valid(load_cohort(file, settings));
+  expect_valid(cohort_in(file, settings));
 }
 
 TEST(Fuzzing, Measurements) {
@@ -108,10 +108,10 @@ TEST(Fuzzing, PatientFiles) {
        mutations_of({"patient,age,sex,smoker,os_time,os_event\nA,61.5,f,yes,12,1\nB,70,m,no,3,0\nC,"
                      ",f,no,5,1\n"}),
        [&](const std::filesystem::path& /*file*/, const Settings& settings) {
-         const CovariateValues values = Covariates(cohort, settings).at();
+         const CovariateValues values = covariates_of(cohort, settings).at();
          const Encoding encoding = Encoding::from_json(Encoding::learn(values).to_json());
          for (const double value : encoding.apply(values).values) ASSERT_TRUE(std::isfinite(value));
-         const PatientTable patients(settings);
+         const PatientTable patients = patients_of(settings);
          for (const std::string& name : patients.event_names())
            ASSERT_EQ(patients.event(cohort, name).size(), 3);
        });

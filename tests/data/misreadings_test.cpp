@@ -63,8 +63,9 @@ TEST(Misreadings, ACodeForAMissingValueIsNotAResultOrACovariate) {
   const Scratch scratch;
   const auto file = scratch.write("p.csv", table_of_24("patient,age\nX,-99\n", "{0},{0}\n"));
   const Settings settings(Changes{{"patients.file", file.string()}, {"covariates.use", "age"}});
-  EXPECT_THAT(refusal_of([&] { Covariates(cohort_from(two_visits_each + "X,0,1\n"), settings); }),
-              HasSubstr("row 2, column 'age': '-99' looks like a code"));
+  EXPECT_THAT(
+      refusal_of([&] { covariates_of(cohort_from(two_visits_each + "X,0,1\n"), settings); }),
+      HasSubstr("row 2, column 'age': '-99' looks like a code"));
 }
 
 TEST(Misreadings, EventTimesOnAnotherScaleNeedTheirUnit) {
@@ -72,7 +73,7 @@ TEST(Misreadings, EventTimesOnAnotherScaleNeedTheirUnit) {
   const auto first_time = [&](const char* header, const char* rows, const char* unit) {
     const auto file = scratch.write("p.csv", table_of_24(header, rows));
     const Settings settings(Changes{{"patients.file", file.string()}, {"input.time_unit", unit}});
-    return PatientTable(settings).event(cohort_from(two_visits_each), "os").front().time;
+    return patients_of(settings).event(cohort_from(two_visits_each), "os").front().time;
   };
   const char* plain = "patient,os_time,os_event\n";
   EXPECT_THAT(refusal_of([&] { first_time(plain, "{0},{0},1\n", ""); }), HasSubstr("units may"));
@@ -88,10 +89,11 @@ TEST(Misreadings, APatientWithoutMeasurementsIsListedUnlessOthersAreBeingForecas
   const Settings settings(Changes{
       {"patients.file", scratch.write("p.csv", "patient,x\nA,1\nB,1\nB,1\nC,1\n").string()}});
   std::string patients;
-  for (const LeftOut& entry : load_cohort(data, settings).left_out)
+  for (const LeftOut& entry : cohort_in(data, settings).left_out)
     patients += entry.row == 0 ? entry.patient : "";
   EXPECT_EQ(patients, "CB");
-  for (const LeftOut& entry : load_new_patients(data, settings, 1).left_out)
+  for (const LeftOut& entry :
+       load_new_patients(data, read_input_options(settings), 1).cohort.left_out)
     EXPECT_EQ(entry.patient, "C");
 }
 

@@ -5,7 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "host/core/errors.hpp"
-#include "host/data/load_cohort.hpp"
+#include "host/data/dataset.hpp"
+#include "host/options/input_options.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {
@@ -24,9 +25,35 @@ inline std::string cohort_text(const Cohort& cohort) {
   return text;
 }
 
+/// Words an OptionError as the program does.
+inline Cohort cohort_in(const std::string& file, const Settings& settings) {
+  try {
+    return load_dataset(file, read_input_options(settings)).cohort;
+  } catch (const OptionError& error) {
+    settings.refuse(error.key, error.remedy);
+  }
+}
+
 inline Cohort cohort_from(const std::string& bytes, const Changes& changes = {}) {
   const Scratch scratch;
-  return load_cohort(scratch.write("data.csv", bytes), Settings(changes));
+  return cohort_in(scratch.write("data.csv", bytes), Settings(changes));
+}
+
+/// The patient and lab files that the settings name, with no measurements.
+inline Dataset side_tables(const Settings& settings) {
+  const InputOptions input = read_input_options(settings);
+  Dataset data{.input = input};
+  if (!input.patients.path.empty()) data.patients.emplace(read_table(input.patients, input), input);
+  if (!input.labs.path.empty()) data.labs = std::make_shared<Table>(read_table(input.labs, input));
+  return data;
+}
+
+inline PatientTable patients_of = patients_of(const Settings& settings) {
+  return side_tables(settings).patient_table();
+}
+
+inline Covariates covariates_of(const Cohort& cohort, const Settings& settings) {
+  return {side_tables(settings), cohort, read_covariate_options(settings)};
 }
 
 /// The message of the InputError that `action` throws.

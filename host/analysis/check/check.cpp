@@ -7,7 +7,7 @@
 #include <map>
 
 #include "host/data/cells.hpp"
-#include "host/data/encoding.hpp"
+#include "host/data/load_cohort.hpp"
 #include "host/data/patient_table.hpp"
 #include "host/data/sampling.hpp"
 #include "host/data/units.hpp"
@@ -180,9 +180,10 @@ std::string describe_input(const Cohort& cohort, const Settings& settings) {
   return text;
 }
 
-void save_reading(const Reading& reading, const Settings& settings,
+void save_reading(const Dataset& data, const Settings& settings,
                   const std::filesystem::path& file) {
-  Settings saved(reading.choices);
+  Settings saved;
+  for (const auto& [key, column] : data.columns_found) saved.set({key, column});
   for (const auto& [key, value] : settings.values()) {
     const bool this_run_only =
         key.starts_with("check.") || key == "run.force" || key == "run.quiet" || key == "run.out";

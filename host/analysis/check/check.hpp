@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "host/data/measurements.hpp"
+#include "host/data/dataset.hpp"
 #include "host/options/settings.hpp"
 
 namespace nadir {
@@ -13,8 +13,7 @@ namespace nadir {
 std::string describe_input(const Cohort& cohort, const Settings& settings);
 
 /// The settings that the user gave, and the columns that were found, as a file for --config.
-void save_reading(const Reading& reading, const Settings& settings,
-                  const std::filesystem::path& file);
+void save_reading(const Dataset& data, const Settings& settings, const std::filesystem::path& file);
 
 /// The columns patient, time (days), value and censored, and unit if there is one.
 void export_cohort(const Cohort& cohort, const std::filesystem::path& file);

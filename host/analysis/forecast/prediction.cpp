@@ -10,6 +10,7 @@
 #include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/data/cells.hpp"
+#include "host/data/covariates.hpp"
 #include "host/data/units.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/models/choose_target.hpp"

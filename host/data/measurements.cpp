@@ -1,20 +1,17 @@
-#include "host/data/load_cohort.hpp"
+#include "host/data/measurements.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-#include <set>
 #include <tuple>
 
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
-#include "host/data/measurements.hpp"
 #include "host/data/misreadings.hpp"
-#include "host/data/patient_table.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
@@ -32,13 +29,13 @@ bool holds_times_of_day(const Table& table, std::size_t column) {
 /// False if the table may lack a column of values, and does.
 bool find_main_columns(Measurements& input) {
   const Table& table = input.table;
-  const auto required = [&](std::string_view key, const Names& usual, std::string_view remedy) {
-    const std::string named = input.settings.text(key);
+  const auto required = [&](const std::string& named, std::string_view key, const Names& usual,
+                            std::string_view remedy) {
     const std::size_t column = table.require(named.empty() ? usual : Names{named}, remedy);
-    input.choices.push_back({std::string(key), input.name(column)});
+    input.columns_found.emplace_back(key, input.name(column));
     return column;
   };
-  input.patient_column = required("input.patient", column_names::patient,
+  input.patient_column = required(input.options.patient, "input.patient", column_names::patient,
                                   "name the column of patient ids with --patient-column");
   input.note(fmt::format("Patients: the column '{}'.", input.name(input.patient_column)));
   Names times = column_names::time;
@@ -47,20 +44,20 @@ bool find_main_columns(Measurements& input) {
     std::erase(times, "time");
   }
   times.insert(times.end(), column_names::date.begin(), column_names::date.end());
-  input.time_column =
-      required("input.time", times, "name the column of times or dates with --time-column");
+  input.time_column = required(input.options.time, "input.time", times,
+                               "name the column of times or dates with --time-column");
 
   // A marker is a column of its own unless a column names each row's marker.
-  const std::string marker = input.settings.text("input.marker");
+  const std::string& marker = input.options.marker;
   Names values = column_names::value;
   if (!marker.empty())
     values.insert(table.find(column_names::marker) ? values.end() : values.begin(), marker);
-  if (input.settings.text("input.value").empty() && !table.find(values)) {
+  if (input.options.value.empty() && !table.find(values)) {
     if (input.need == ValueColumn::optional) return false;
     values = {marker.empty() ? "value" : std::string_view(marker)};
   }
-  input.value_column =
-      required("input.value", values, "name the column of results with --value-column");
+  input.value_column = required(input.options.value, "input.value", values,
+                                "name the column of results with --value-column");
   return true;
 }
 
@@ -104,7 +101,7 @@ class IdNumbers {
 /// Lists the patients in the order of their ids, and returns each row's.
 std::vector<std::size_t> list_patients(Measurements& input) {
   const Table& table = input.table;
-  const auto most = static_cast<std::size_t>(input.settings.integer("limits.patients", {1}));
+  const int most = input.options.limits.patients;
   IdNumbers numbers;
   std::vector<std::string>& ids = numbers.ids();
   std::vector<std::size_t> owners;
@@ -130,9 +127,8 @@ std::vector<std::size_t> list_patients(Measurements& input) {
                                "them alike if they are one patient, or rename one",
                                shortened(ids[owners.back()])));
     }
-    if (ids.size() > most)
-      check_limit(static_cast<double>(ids.size()), "patients", "limits.patients", table.file(),
-                  input.settings);
+    if (std::ssize(ids) > most)
+      check_limit(static_cast<double>(ids.size()), most, "patients", "patients", table.file());
   }
 
   std::vector<std::size_t> order(ids.size());
@@ -199,45 +195,14 @@ void list_lost_patients(Cohort& cohort) {
     cohort.left_out.push_back({cohort.file, 0, std::move(id), "no usable row"});
 }
 
-void list_unmeasured_patients(Cohort& cohort, const Settings& settings) {
-  if (!PatientTable::given(settings)) return;
-  const PatientTable patients(settings);
-  const Table& table = patients.table();
-  std::set<std::string, std::less<>> listed;
-  for (const LeftOut& entry : cohort.left_out) {
-    if (entry.row == 0) listed.insert(entry.patient);
-  }
-  for (std::size_t row = 0; row < table.rows(); ++row) {
-    const std::string_view id = table.cell(row, patients.id_column());
-    if (is_missing(id) || find_patient(cohort, id) || !listed.emplace(id).second) continue;
-    cohort.left_out.push_back(
-        {table.file(), 0, std::string(id), "in the patient file, with no measurement in use"});
-  }
-}
-
-Reading read_measurements_file(const std::filesystem::path& file, const Settings& settings,
-                               ValueColumn need) {
-  Table table = read_table(file, settings);
-  table.select(settings.texts("input.where"));
-  Reading reading = read_cohort(table, settings, need);
-  if (reading.cohort.patients.empty()) {
-    const LeftOut& first = reading.cohort.left_out.at(0);
-    throw InputError(
-        fmt::format("{}, row {}: {}, and no other row can be used either; check the columns "
-                    "of times and values.",
-                    first.file, first.row, first.reason));
-  }
-  return reading;
-}
-
 }  // namespace
 
-std::optional<std::size_t> Measurements::column(std::string_view key, const Names& usual) {
-  const std::string named = settings.text(key);
+std::optional<std::size_t> Measurements::column(const std::string& named, std::string_view key,
+                                                const Names& usual) {
   if (named == "none") return std::nullopt;
   if (!named.empty()) return table.require({named}, fmt::format("correct the setting {}", key));
   const auto found = table.find(usual);
-  if (found) choices.push_back({std::string(key), name(*found)});
+  if (found) columns_found.emplace_back(key, name(*found));
   return found;
 }
 
@@ -246,8 +211,9 @@ void Measurements::leave_out(std::size_t row, std::string reason) {
                              std::string(table.cell(row, patient_column)), std::move(reason)});
 }
 
-Reading read_cohort(const Table& table, const Settings& settings, ValueColumn need) {
-  Measurements input{table, settings, need};
+Reading read_cohort(const Table& table, const std::optional<PatientTable>& patients,
+                    const InputOptions& options, ValueColumn need) {
+  Measurements input{table, patients, options, need};
   input.cohort.file = table.file();
   input.cohort.sources = {table.source()};
   reserve_large(input.rows, table.rows());
@@ -262,34 +228,7 @@ Reading read_cohort(const Table& table, const Settings& settings, ValueColumn ne
   give_visits_to_patients(input, owners, visits);
   refuse_follow_up_flag(input);
   list_lost_patients(input.cohort);
-  return {std::move(input.cohort), std::move(input.choices), input.time_unit_assumed};
-}
-
-Reading load_reading(const std::filesystem::path& file, const Settings& settings,
-                     ValueColumn need) {
-  Reading reading = read_measurements_file(file, settings, need);
-  list_unmeasured_patients(reading.cohort, settings);
-  return reading;
-}
-
-Cohort load_new_patients(const std::filesystem::path& file, const Settings& settings,
-                         double fitted_days_per_time) {
-  Reading reading = read_measurements_file(file, settings, ValueColumn::required);
-  if (reading.time_unit_assumed && fitted_days_per_time != 1) {
-    throw InputError(fmt::format(
-        "{}: its times have no stated unit, and those that the model learned from were not in "
-        "days; give --time-unit.",
-        reading.cohort.file));
-  }
-  return std::move(reading.cohort);
-}
-
-Cohort load_cohort(const std::filesystem::path& file, const Settings& settings) {
-  return load_reading(file, settings).cohort;
-}
-
-Cohort load_schedule(const std::filesystem::path& file, const Settings& settings) {
-  return load_reading(file, settings, ValueColumn::optional).cohort;
+  return {std::move(input.cohort), std::move(input.columns_found), input.time_unit_assumed};
 }
 
 }  // namespace nadir
