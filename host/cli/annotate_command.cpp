@@ -1,7 +1,9 @@
 // `nadir annotate`: series from a workbook of sample annotations.
-#include "host/analysis/check/annotation_output.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
+#include "host/options/check_options.hpp"
+#include "host/options/input_options.hpp"
+#include "host/report/check/annotations.hpp"
 
 namespace nadir {
 namespace {
@@ -9,10 +11,11 @@ namespace {
 ExitStatus run_annotate(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   Result result = open_result(invocation, {"series.csv", "groups.csv"});
-  Table samples = read_table(invocation.arguments.front(), settings);
-  samples.select(settings.texts("input.where"));
-  result.add_sources({&samples.source(), 1});
-  write_annotations(annotate(samples, settings), settings, result);
+  const InputOptions input = read_input_options(settings);
+  const Table samples = read_table({invocation.arguments.front(), input.sheet, input.where}, input);
+  present(annotate(samples, load_patients(input), input, read_annotate_options(settings),
+                   invocation.context),
+          result);
   return result.finish();
 }
 

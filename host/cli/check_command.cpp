@@ -4,9 +4,9 @@
 #include <cstdio>
 #include <system_error>
 
-#include "host/analysis/check/check.hpp"
 #include "host/cli/input_flags.hpp"
-#include "host/core/errors.hpp"
+#include "host/io/check_files.hpp"
+#include "host/options/check_options.hpp"
 #include "host/options/input_options.hpp"
 
 namespace nadir {
@@ -28,17 +28,24 @@ std::string check_target(const Invocation& invocation, std::string_view key) {
   return file;
 }
 
+void print_sections(const DataCheck& checked) {
+  for (const DataCheck::Section& section : checked.sections) {
+    fmt::print("{}{}\n", &section == checked.sections.data() ? "" : "\n", section.title);
+    for (const std::string& line : section.lines) fmt::print("  {}\n", line);
+  }
+}
+
 ExitStatus run_check(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   const std::string saved = check_target(invocation, "check.save");
   const std::string exported = check_target(invocation, "check.export");
   if (!saved.empty() && saved == exported)
     settings.refuse("check.export", "that is also --save, so name another file");
-  const Dataset reading = load_dataset(invocation.arguments.front(), read_input_options(settings));
-  const std::string description = describe_input(reading.cohort, settings);
-  if (!saved.empty()) save_reading(reading, settings, saved);
-  if (!exported.empty()) export_cohort(reading.cohort, exported);
-  if (!settings.flag("run.quiet")) fmt::print("{}", description);
+  const Dataset data = load_dataset(invocation.arguments.front(), read_input_options(settings));
+  const DataCheck checked = check(data, read_check_options(settings), invocation.context);
+  if (!saved.empty()) save_reading(data, settings, saved);
+  if (!exported.empty()) export_cohort(data.cohort, exported);
+  if (!settings.flag("run.quiet")) print_sections(checked);
   if (std::fflush(stdout) != 0)
     throw std::system_error(errno, std::generic_category(), "cannot print");
   return ExitStatus::done;

@@ -10,23 +10,14 @@
 namespace nadir {
 namespace {
 
-Dataset gather_tables(Table measurements, std::optional<Table> patients, std::optional<Table> labs,
-                      const InputOptions& input) {
-  Dataset data{.measurements = std::make_shared<Table>(std::move(measurements)), .input = input};
-  if (patients) data.patients.emplace(std::move(*patients), input);
-  if (labs) data.labs = std::make_shared<Table>(std::move(*labs));
-  return data;
-}
-
 Dataset read_tables(const std::string& file, const InputOptions& input) {
-  const auto if_named = [&](const TableFile& other, std::string_view sheet_option) {
-    return other.path.empty() ? std::nullopt
-                              : std::optional(read_table(other, input, sheet_option));
-  };
-  Table measurements = read_table({file, input.sheet, input.where}, input);
-  std::optional<Table> patients = if_named(input.patients, "--patients-sheet");
-  return gather_tables(std::move(measurements), std::move(patients),
-                       if_named(input.labs, "covariates.sheet"), input);
+  Dataset data{
+      .measurements = std::make_shared<Table>(read_table({file, input.sheet, input.where}, input)),
+      .input = input};
+  data.patients = load_patients(input);
+  if (!input.labs.path.empty())
+    data.labs = std::make_shared<Table>(read_table(input.labs, input, "covariates.sheet"));
+  return data;
 }
 
 Reading usable_reading(const Dataset& data, const InputOptions& input, ValueColumn need) {
@@ -75,6 +66,11 @@ Cohort Dataset::other_marker(const std::string& marker) const {
   return usable_reading(*this, other, ValueColumn::required).cohort;
 }
 
+std::optional<PatientTable> load_patients(const InputOptions& input) {
+  if (input.patients.path.empty()) return {};
+  return PatientTable(read_table(input.patients, input, "--patients-sheet"), input);
+}
+
 Dataset load_dataset(const std::string& file, const InputOptions& input) {
   return with_cohort(read_tables(file, input), ValueColumn::required);
 }
@@ -98,9 +94,10 @@ Dataset load_schedule(const std::string& file, const InputOptions& input) {
 
 Dataset make_dataset(Table measurements, std::optional<Table> patients, std::optional<Table> labs,
                      const InputOptions& input) {
-  return with_cohort(
-      gather_tables(std::move(measurements), std::move(patients), std::move(labs), input),
-      ValueColumn::required);
+  Dataset data{.measurements = std::make_shared<Table>(std::move(measurements)), .input = input};
+  if (patients) data.patients.emplace(std::move(*patients), input);
+  if (labs) data.labs = std::make_shared<Table>(std::move(*labs));
+  return with_cohort(std::move(data), ValueColumn::required);
 }
 
 }  // namespace nadir

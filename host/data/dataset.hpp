@@ -34,6 +34,9 @@ struct Dataset {
   Cohort other_marker(const std::string& marker) const;
 };
 
+/// The patient file alone, if `input` names one.
+std::optional<PatientTable> load_patients(const InputOptions& input);
+
 /// Reads one marker's measurements, and the patient and lab files that `input` names.
 Dataset load_dataset(const std::string& file, const InputOptions& input = {});
 

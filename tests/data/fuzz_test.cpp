@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "host/core/random.hpp"
-#include "host/data/annotations.hpp"
 #include "host/data/encoding.hpp"
 #include "host/data/patient_table.hpp"
+#include "host/options/check_options.hpp"
 #include "tests/data/binary_files.hpp"
 
 namespace nadir::testing {
@@ -123,7 +123,9 @@ TEST(Fuzzing, Annotations) {
                      "<0,01%;Yes;No\nP1;9;Germline;mrd15, CR;-;-\n"}),
        [](const std::filesystem::path& file, const Settings& settings) {
          for (const AnnotatedSample& sample :
-              annotate(read_table(file, settings), settings).samples) {
+              annotate(read_table({file}, read_input_options(settings)), {}, {},
+                       read_annotate_options(settings))
+                  .samples) {
            ASSERT_TRUE(sample.burden >= 0 && sample.burden <= 1);
          }
        });

@@ -42,13 +42,12 @@ inline Cohort cohort_from(const std::string& bytes, const Changes& changes = {})
 /// The patient and lab files that the settings name, with no measurements.
 inline Dataset side_tables(const Settings& settings) {
   const InputOptions input = read_input_options(settings);
-  Dataset data{.input = input};
-  if (!input.patients.path.empty()) data.patients.emplace(read_table(input.patients, input), input);
+  Dataset data{.patients = load_patients(input), .input = input};
   if (!input.labs.path.empty()) data.labs = std::make_shared<Table>(read_table(input.labs, input));
   return data;
 }
 
-inline PatientTable patients_of = patients_of(const Settings& settings) {
+inline PatientTable patients_of(const Settings& settings) {
   return side_tables(settings).patient_table();
 }
 

@@ -5,27 +5,17 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "host/data/cells.hpp"
-#include "host/data/load_cohort.hpp"
-#include "host/data/patient_table.hpp"
-#include "host/data/sampling.hpp"
 #include "host/data/units.hpp"
-#include "host/io/csv_writer.hpp"
 
 namespace nadir {
 namespace {
 
 using CheckLines = std::vector<std::string>;
 
-std::string check_section(std::string_view title, const CheckLines& lines) {
-  std::string text = fmt::format("{}\n", title);
-  for (const std::string& line : lines) text += fmt::format("  {}\n", line);
-  return text + '\n';
-}
-
-CheckLines value_lines(const Cohort& cohort, const Settings& settings) {
-  const double window = settings.number("curve.baseline_window", not_negative);
+CheckLines value_lines(const Cohort& cohort, double window) {
   Visit least{INFINITY, INFINITY};
   Visit most{-INFINITY, -INFINITY};
   std::map<std::string_view, std::size_t> counts;
@@ -58,13 +48,12 @@ CheckLines value_lines(const Cohort& cohort, const Settings& settings) {
   return lines;
 }
 
-CheckLines sampling_lines(const Cohort& cohort) {
-  const Sampling sampling = summarise_sampling(cohort);
+CheckLines sampling_lines(const Sampling& sampling) {
   const auto duration = [](double days) {
     return fmt::format("{:.1f} days ({:.3f} years)", days, days / days_per_year);
   };
   CheckLines lines{
-      fmt::format("{}, {}, {}.", counted(cohort.patients.size(), "patient"),
+      fmt::format("{}, {}, {}.", counted(sampling.patients.size(), "patient"),
                   counted(sampling.rows, "row"), counted(sampling.times, "distinct time")),
       fmt::format("With two or more times: {}, {}.", counted(sampling.with_transition, "patient"),
                   counted(sampling.transitions, "transition")),
@@ -101,8 +90,7 @@ CheckLines first_patient_lines(const Cohort& cohort) {
   return lines;
 }
 
-std::string patient_file_section(const Cohort& cohort, const Settings& settings) {
-  const PatientTable patients(settings);
+CheckLines patient_file_lines(const Cohort& cohort, const PatientTable& patients) {
   CheckLines lines = patients.table().source().notes;
   std::vector<std::string> absent;
   for (const Patient& patient : cohort.patients) {
@@ -116,7 +104,7 @@ std::string patient_file_section(const Cohort& cohort, const Settings& settings)
   lines.push_back(fmt::format("Columns: {}.", short_list(patients.table().columns())));
   if (const auto events = patients.event_names(); !events.empty())
     lines.push_back(fmt::format("Events: {}.", short_list(events)));
-  return check_section(patients.table().file(), lines);
+  return lines;
 }
 
 CheckLines covariate_lines(const Covariates& covariates) {
@@ -165,54 +153,25 @@ CheckLines left_out_lines(const std::vector<LeftOut>& left_out) {
 
 }  // namespace
 
-std::string describe_input(const Cohort& cohort, const Settings& settings) {
-  std::string text = check_section(cohort.file, cohort.sources.front().notes) +
-                     check_section("Results", value_lines(cohort, settings)) +
-                     check_section("Sampling", sampling_lines(cohort)) +
-                     check_section("First patients (day: value)", first_patient_lines(cohort));
-  if (PatientTable::given(settings)) text += patient_file_section(cohort, settings);
-  const Covariates covariates(cohort, settings);
-  if (!covariates.empty()) text += check_section("Covariates", covariate_lines(covariates));
-  std::vector<LeftOut> left_out = cohort.left_out;
+DataCheck check(const Dataset& data, const CheckOptions& options, const Context& context) {
+  context.begin();
+  const Cohort& cohort = data.cohort;
+  DataCheck checked{.sampling = summarise_sampling(cohort),
+                    .findings = {.left_out = cohort.left_out}};
+  const auto add = [&](std::string title, CheckLines lines) {
+    checked.sections.push_back({std::move(title), std::move(lines)});
+  };
+  if (!cohort.sources.empty()) add(cohort.file, cohort.sources.front().notes);
+  add("Results", value_lines(cohort, options.baseline_window));
+  add("Sampling", sampling_lines(checked.sampling));
+  add("First patients (day: value)", first_patient_lines(cohort));
+  if (data.patients) add(data.patients->table().file(), patient_file_lines(cohort, *data.patients));
+  const Covariates covariates(data, cohort, options.covariates);
+  if (!covariates.empty()) add("Covariates", covariate_lines(covariates));
+  std::vector<LeftOut>& left_out = checked.findings.left_out;
   left_out.insert(left_out.end(), covariates.left_out().begin(), covariates.left_out().end());
-  text += check_section("Left out", left_out_lines(left_out));
-  text.pop_back();
-  return text;
-}
-
-void save_reading(const Dataset& data, const Settings& settings,
-                  const std::filesystem::path& file) {
-  Settings saved;
-  for (const auto& [key, column] : data.columns_found) saved.set({key, column});
-  for (const auto& [key, value] : settings.values()) {
-    const bool this_run_only =
-        key.starts_with("check.") || key == "run.force" || key == "run.quiet" || key == "run.out";
-    if (!settings.given(key) || this_run_only) continue;
-    const auto* list = std::get_if<std::vector<std::string>>(&value);
-    saved.set(list != nullptr ? Settings::Change{key, *list}
-                              : Settings::Change{key, settings.text(key)});
-  }
-  OutputFile out(file);
-  out.write("# How `nadir check` read the data. Give this file to any command with --config.\n" +
-            saved.given_as_toml());
-  out.close();
-}
-
-void export_cohort(const Cohort& cohort, const std::filesystem::path& file) {
-  std::vector<std::string> columns{"patient", "time", "value", "censored"};
-  if (!cohort.unit.empty()) columns.emplace_back("unit");
-  CsvWriter csv(file, columns);
-  for (const Patient& patient : cohort.patients) {
-    for (const Visit& visit : patient.visits) {
-      csv.cell(patient.id);
-      csv.cell(visit.time);
-      csv.cell(visit.value);
-      csv.cell(visit.censored ? 1 : 0);
-      if (!cohort.unit.empty()) csv.cell(cohort.unit);
-      csv.end_row();
-    }
-  }
-  csv.close();
+  add("Left out", left_out_lines(left_out));
+  return checked;
 }
 
 }  // namespace nadir

@@ -1,21 +1,33 @@
-// What `check` prints and saves.
+// How the data were read, for a person to check before any model is fitted.
 #pragma once
 
-#include <filesystem>
 #include <string>
+#include <vector>
 
-#include "host/data/dataset.hpp"
-#include "host/options/settings.hpp"
+#include "host/analysis/findings.hpp"
+#include "host/data/covariates.hpp"
+#include "host/data/sampling.hpp"
+#include "host/engine/context.hpp"
 
 namespace nadir {
 
-/// How the files were read, the sampling pattern, the covariates, and every row left out.
-std::string describe_input(const Cohort& cohort, const Settings& settings);
+struct CheckOptions {
+  CovariateOptions covariates;
+  double baseline_window = 0;  ///< days before treatment from which the curve models take values
+};
 
-/// The settings that the user gave, and the columns that were found, as a file for --config.
-void save_reading(const Dataset& data, const Settings& settings, const std::filesystem::path& file);
+struct DataCheck {
+  struct Section {
+    std::string title;
+    std::vector<std::string> lines;
+  };
 
-/// The columns patient, time (days), value and censored, and unit if there is one.
-void export_cohort(const Cohort& cohort, const std::filesystem::path& file);
+  Sampling sampling;
+  /// The files, the values, the sampling pattern, the covariates, and every row left out.
+  std::vector<Section> sections;
+  Findings findings;
+};
+
+DataCheck check(const Dataset& data, const CheckOptions& options, const Context& context = {});
 
 }  // namespace nadir

@@ -1,11 +1,9 @@
-#include "host/analysis/check/annotation_output.hpp"
+#include "host/report/check/annotations.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "host/data/cells.hpp"
-#include "host/data/patient_table.hpp"
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
 
@@ -48,27 +46,6 @@ void write_sample_groups(const std::vector<SampleRun>& patients, const Annotatio
   result.write("groups.csv", groups);
 }
 
-void compare_sample_groups(const Annotations& annotations, const Settings& settings,
-                           Result& result) {
-  const PatientTable patients(settings);
-  result.add_sources({&patients.table().source(), 1});
-  auto& findings = result.report.findings;
-  const std::size_t before = findings.size();
-  for (const auto& [patient, group] : annotations.groups) {
-    std::string other = "no group";
-    if (patients.has_patient(patient)) {
-      const Groups groups =
-          patients.groups({.patients = {{patient}}}, settings.text("annotate.columns.group"));
-      if (!groups.levels.empty()) other = groups.levels.front();
-    }
-    if (same_word(group, other)) continue;
-    findings.push_back(fmt::format("The files disagree on {}: the samples say {}, and {} says {}.",
-                                   patient, group, patients.table().file(), other));
-  }
-  if (findings.size() == before)
-    findings.push_back(fmt::format("The groups agree with {}.", patients.table().file()));
-}
-
 ResultTable burden_rule_table(const Annotations& annotations) {
   ResultTable table{.columns = {"x from", "samples"},
                     .title = "Samples by rule",
@@ -81,18 +58,13 @@ ResultTable burden_rule_table(const Annotations& annotations) {
   return table;
 }
 
-void list_bare_entries(const Annotations& annotations, const Settings& settings, Result& result) {
+void list_bare_entries(const Annotations& annotations, Result& result) {
   ResultTable table{.columns = {"row", "patient", "day", "entry"},
                     .title = "MRD entries with no % sign"};
   for (const BareEntry& entry : annotations.bare_entries)
     table.rows.push_back({entry.row, entry.patient, entry.day, entry.text});
   result.record_table("bare_mrd_entries", table);
   if (table.rows.empty()) return;
-  result.report.findings.push_back(
-      fmt::format("MRD entries with no % sign, listed in the report: {}. {}", table.rows.size(),
-                  settings.text("annotate.bare_mrd") == "percent"
-                      ? "They are read as percentages, though they may name visits."
-                      : "They may name visits, so they count for neither series."));
   result.report.sections.push_back({"Entries to check", {table}});
 }
 
@@ -119,38 +91,33 @@ Figure annotated_series_figure(const std::vector<SampleRun>& patients) {
   return figure;
 }
 
-std::string annotation_methods(const Settings& settings) {
-  const auto score = [&](const char* key) { return settings.text(std::string("annotate.") + key); };
+std::string annotation_methods(const AnnotateOptions& options) {
   return fmt::format(
       "Each sample's x was the first that applied of: the MRD percentage divided by 100; {} at "
       "diagnosis; {} at relapse; {} in complete remission; {} if the fusion was detected; "
       "otherwise {}. Its n was {} if the fusion was detected, {} given an MRD entry or leukaemic "
       "cells at remission, and otherwise {}. MRD entries with no % sign were {}. Germline samples "
       "on the day of a tumour sample were {}. A year was {} days.",
-      score("x.diagnosis"), score("x.relapse"), score("x.remission"), score("x.fusion"),
-      score("x.other"), score("n.fusion"), score("n.residual"), score("n.other"),
-      score("bare_mrd") == "percent" ? "read as percentages" : "not used",
-      score("same_day_germline") == "keep" ? "kept" : "left out", days_per_year);
+      options.x.diagnosis, options.x.relapse, options.x.remission, options.x.fusion,
+      options.x.other, options.n.fusion, options.n.residual, options.n.other,
+      options.bare_mrd_is_percent ? "read as percentages" : "not used",
+      options.keep_same_day_germline ? "kept" : "left out", days_per_year);
 }
 
 }  // namespace
 
-void write_annotations(const Annotations& annotations, const Settings& settings, Result& result) {
+void present(const Annotations& annotations, Result& result) {
   const std::vector<SampleRun> patients = samples_by_patient(annotations);
-  result.leave_out(annotations.left_out);
+  result.add_sources(annotations.sources);
+  result.leave_out(annotations.findings.left_out);
+  result.add_findings(annotations.findings.verdict);
   write_series(patients, result);
   result.report.title = "Series from sample annotations";
-  result.report.findings.push_back(fmt::format("{} of {} give the series x and n.",
-                                               counted(annotations.samples.size(), "sample"),
-                                               counted(patients.size(), "patient")));
-  if (!annotations.groups.empty()) {
-    write_sample_groups(patients, annotations, result);
-    if (PatientTable::given(settings)) compare_sample_groups(annotations, settings, result);
-  }
+  if (!annotations.groups.empty()) write_sample_groups(patients, annotations, result);
   const ResultTable rules = burden_rule_table(annotations);
   result.report.sections.push_back({"Series", {annotated_series_figure(patients), rules}});
-  list_bare_entries(annotations, settings, result);
-  result.report.methods = annotation_methods(settings);
+  list_bare_entries(annotations, result);
+  result.report.methods = annotation_methods(annotations.options);
   result.show(rules);
 }
 

@@ -1,4 +1,4 @@
-#include "host/data/annotations.hpp"
+#include "host/analysis/check/annotate.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,6 @@
 
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
-#include "host/data/load_cohort.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {
@@ -37,17 +36,15 @@ bool has_word(std::string_view text, std::string_view word) {
 
 class SampleReader {
  public:
-  SampleReader(const Table& table, const Settings& settings)
+  SampleReader(const Table& table, const InputOptions& input, const AnnotateOptions& options)
       : table_(table),
-        settings_(settings),
-        patient_(patient_column(table, settings)),
-        day_(named_column("annotate.columns.day")),
-        type_(named_column("annotate.columns.type")),
-        clinical_(named_column("annotate.columns.clinical")),
-        fusion_(named_column("annotate.columns.fusion")),
-        cells_(named_column("annotate.columns.cells_at_remission")),
-        bare_counts_(
-            settings.choice<bool>("annotate.bare_mrd", {{"visit", false}, {"percent", true}})) {}
+        options_(options),
+        patient_(patient_column(table, input)),
+        day_(named_column(options.columns.day, "day")),
+        type_(named_column(options.columns.type, "type")),
+        clinical_(named_column(options.columns.clinical, "clinical")),
+        fusion_(named_column(options.columns.fusion, "fusion")),
+        cells_(named_column(options.columns.cells_at_remission, "cells_at_remission")) {}
 
   std::string patient(std::size_t row) const {
     if (is_missing(table_.cell(row, patient_)))
@@ -66,24 +63,25 @@ class SampleReader {
     if (mrd && !mrd->has_percent_sign) {
       bare_entries.push_back(
           {sample.row, sample.patient, day, std::string(table_.cell(row, clinical_))});
-      if (!bare_counts_) mrd.reset();
+      if (!options_.bare_mrd_is_percent) mrd.reset();
     }
     if (mrd && mrd->percent > 100) table_.refuse(row, clinical_, "is more than 100%; correct it");
     const bool fusion = table_.flag(row, fusion_).value_or(false);
     const bool residual = table_.flag(row, cells_).value_or(false) || mrd;
-    sample.rule = mrd ? "mrd" : burden_rule(row, fusion);
-    sample.burden =
-        mrd ? convert_value(mrd->percent, 0.01) : settings_.number("annotate.x." + sample.rule);
+    std::tie(sample.rule, sample.burden) =
+        mrd ? Rule{"mrd", convert_value(mrd->percent, 0.01)} : burden_rule(row, fusion);
     sample.censored = mrd && mrd->below;
-    sample.evidence = settings_.number(fusion     ? "annotate.n.fusion"
-                                       : residual ? "annotate.n.residual"
-                                                  : "annotate.n.other");
+    sample.evidence = fusion     ? options_.n.fusion
+                      : residual ? options_.n.residual
+                                 : options_.n.other;
     return sample;
   }
 
  private:
-  std::size_t named_column(std::string_view key) const {
-    return table_.require({settings_.text(key)}, fmt::format("name it with --set {}=NAME", key));
+  using Rule = std::pair<const char*, double>;  // its name, and the x that it gives
+
+  std::size_t named_column(const std::string& name, std::string_view key) const {
+    return table_.require({name}, fmt::format("name it with --set annotate.columns.{}=NAME", key));
   }
 
   /// "MRD 0.3%", "mrd: <0,01 %", "MRD day 29: 0.3%", or a bare "mrd15".
@@ -95,7 +93,7 @@ class SampleReader {
     if (sign == std::string_view::npos) {
       std::string_view rest = trimmed(text);
       const auto number = parse_number(take_digits(rest), DecimalMark::point);
-      if (!number && bare_counts_)
+      if (!number && options_.bare_mrd_is_percent)
         table_.refuse(row, clinical_, "has no MRD percentage; write it as MRD 0.3%");
       return MrdEntry{number.value_or(0)};
     }
@@ -113,24 +111,24 @@ class SampleReader {
                     lead.ends_with('<') || lead.ends_with("<=") || lead.ends_with("\u2264"), true};
   }
 
-  std::string burden_rule(std::size_t row, bool fusion) const {
+  Rule burden_rule(std::size_t row, bool fusion) const {
     const std::string type = lower_case(table_.cell(row, type_));
-    if (has_word(type, "diagnosis")) return "diagnosis";
-    if (has_word(type, "relapse")) return "relapse";
-    if (has_word(lower_case(table_.cell(row, clinical_)), "cr")) return "remission";
-    return fusion ? "fusion" : "other";
+    if (has_word(type, "diagnosis")) return {"diagnosis", options_.x.diagnosis};
+    if (has_word(type, "relapse")) return {"relapse", options_.x.relapse};
+    if (has_word(lower_case(table_.cell(row, clinical_)), "cr"))
+      return {"remission", options_.x.remission};
+    return fusion ? Rule{"fusion", options_.x.fusion} : Rule{"other", options_.x.other};
   }
 
   const Table& table_;
-  const Settings& settings_;
+  const AnnotateOptions& options_;
   std::size_t patient_, day_, type_, clinical_, fusion_, cells_;
-  bool bare_counts_;
 };
 
 std::map<std::string, std::string> sample_groups(const Table& table, const SampleReader& reader,
-                                                 const Settings& settings) {
+                                                 const std::string& name) {
   std::map<std::string, std::string> groups;
-  const auto column = table.find({settings.text("annotate.columns.group")});
+  const auto column = table.find({name});
   for (std::size_t row = 0; column && row < table.rows(); ++row) {
     if (is_missing(table.cell(row, *column))) continue;
     const auto& [patient, group] =
@@ -146,27 +144,66 @@ std::map<std::string, std::string> sample_groups(const Table& table, const Sampl
   return groups;
 }
 
+void compare_sample_groups(Annotations& annotations, const PatientTable& patients) {
+  annotations.sources.push_back(patients.table().source());
+  std::vector<std::string>& verdict = annotations.findings.verdict;
+  const std::size_t before = verdict.size();
+  for (const auto& [patient, group] : annotations.groups) {
+    std::string other = "no group";
+    if (patients.has_patient(patient)) {
+      const Groups groups =
+          patients.groups({.patients = {{patient}}}, annotations.options.columns.group);
+      if (!groups.levels.empty()) other = groups.levels.front();
+    }
+    if (same_word(group, other)) continue;
+    verdict.push_back(fmt::format("The files disagree on {}: the samples say {}, and {} says {}.",
+                                  patient, group, patients.table().file(), other));
+  }
+  if (verdict.size() == before)
+    verdict.push_back(fmt::format("The groups agree with {}.", patients.table().file()));
+}
+
+void judge_annotations(Annotations& annotations, const std::optional<PatientTable>& patients) {
+  std::set<std::string_view> ids;
+  for (const AnnotatedSample& sample : annotations.samples) ids.insert(sample.patient);
+  annotations.findings.verdict = {fmt::format("{} of {} give the series x and n.",
+                                              counted(annotations.samples.size(), "sample"),
+                                              counted(ids.size(), "patient"))};
+  if (patients && !annotations.groups.empty()) compare_sample_groups(annotations, *patients);
+  if (annotations.bare_entries.empty()) return;
+  annotations.findings.verdict.push_back(fmt::format(
+      "MRD entries with no % sign, listed in the report: {}. {}", annotations.bare_entries.size(),
+      annotations.options.bare_mrd_is_percent
+          ? "They are read as percentages, though they may name visits."
+          : "They may name visits, so they count for neither series."));
+}
+
 }  // namespace
 
-Annotations annotate(const Table& samples, const Settings& settings) {
-  const SampleReader reader(samples, settings);
-  const bool keep_germline =
-      settings.choice<bool>("annotate.same_day_germline", {{"leave-out", false}, {"keep", true}});
+Annotations annotate(const Table& samples, const std::optional<PatientTable>& patients,
+                     const InputOptions& input, const AnnotateOptions& options,
+                     const Context& context) {
+  context.begin();
+  const SampleReader reader(samples, input, options);
   std::set<std::pair<std::string, std::optional<double>>> tumour_days;
   for (std::size_t row = 0; row < samples.rows(); ++row) {
     if (reader.day(row) && !reader.is_germline(row))
       tumour_days.emplace(reader.patient(row), reader.day(row));
   }
 
-  Annotations annotations{.groups = sample_groups(samples, reader, settings)};
+  Annotations annotations{.options = options,
+                          .groups = sample_groups(samples, reader, options.columns.group),
+                          .sources = {samples.source()}};
+  std::vector<LeftOut>& left_out = annotations.findings.left_out;
   for (std::size_t row = 0; row < samples.rows(); ++row) {
     const auto day = reader.day(row);
     const std::string patient = reader.patient(row);
     if (!day) {
-      annotations.left_out.push_back({samples.file(), samples.line(row), patient, "no time"});
-    } else if (!keep_germline && reader.is_germline(row) && tumour_days.contains({patient, day})) {
-      annotations.left_out.push_back({samples.file(), samples.line(row), patient,
-                                      "a germline sample on the day of a tumour sample"});
+      left_out.push_back({samples.file(), samples.line(row), patient, "no time"});
+    } else if (!options.keep_same_day_germline && reader.is_germline(row) &&
+               tumour_days.contains({patient, day})) {
+      left_out.push_back({samples.file(), samples.line(row), patient,
+                          "a germline sample on the day of a tumour sample"});
     } else {
       annotations.samples.push_back(reader.sample(row, *day, annotations.bare_entries));
     }
@@ -179,6 +216,7 @@ Annotations annotate(const Table& samples, const Settings& settings) {
               return std::tie(left.day, left.burden, left.evidence, left.censored) <
                      std::tie(right.day, right.burden, right.evidence, right.censored);
             });
+  judge_annotations(annotations, patients);
   return annotations;
 }
 
