@@ -5,9 +5,45 @@
 
 #include <fstream>
 
+#include "host/core/built_in.hpp"
 #include "host/core/errors.hpp"
+#include "host/io/json.hpp"
 
 namespace nadir {
+
+void each_field(RecordOf<Source> auto& source, auto visit) {
+  visit("file", source.file);
+  visit("bytes", source.bytes);
+  visit("checksum", source.checksum);
+  visit("notes", source.notes);
+}
+
+void each_field(RecordOf<LeftOut> auto& item, auto visit) {
+  visit("file", item.file);
+  visit("row", item.row);
+  visit("patient", item.patient);
+  visit("reason", item.reason);
+}
+
+/// `fields` and `tables` are not among these: they lie beside them, at the top level.
+void each_field(RecordOf<RunRecord> auto& record, auto visit) {
+  visit("command", record.command);
+  visit("shortfalls", record.shortfalls);
+  visit("inputs", record.inputs);
+  visit("left_out", record.left_out);
+  visit("settings", record.settings);
+  visit("files", record.files);
+}
+
+template <>
+Settings::Value decode_json(const Json& json) {
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (!json.empty() && json.front().is_number()) return decode_json<std::vector<double>>(json);
+  return decode_json<std::vector<std::string>>(json);
+}
+
 namespace {
 
 template <class Type>
@@ -36,6 +72,40 @@ Settings::Change change_to(const std::string& key, const Settings::Value& value)
       },
       value);
   return change;
+}
+
+Json objects_of_rows(const ResultTable& table) {
+  Json list = Json::array();
+  for (const auto& row : table.rows) {
+    Json& object = list.emplace_back(Json::object());
+    for (std::size_t i = 0; i < row.size(); ++i) object[table.columns.at(i)] = encode_json(row[i]);
+  }
+  return list;
+}
+
+ResultTable rows_of_objects(const Json& list) {
+  ResultTable table;
+  for (const Json& object : list) {
+    auto& row = table.rows.emplace_back();
+    for (const auto& [key, item] : object.get_ref<const Json::object_t&>()) {
+      if (table.rows.size() == 1) table.columns.push_back(key);
+      row.push_back(decode_json<Datum>(item));
+    }
+  }
+  return table;
+}
+
+RunRecord decode_run_record(Json& json) {
+  auto record = decode_json<RunRecord>(json);
+  each_field(record, [&](const char* key, const auto& /*field*/) { json.erase(key); });
+  for (const auto& [key, item] : json.get_ref<const Json::object_t&>()) {
+    if (item.is_array()) {
+      record.tables[key] = rows_of_objects(item);
+    } else {
+      record.fields[key] = decode_json<Datum>(item);
+    }
+  }
+  return record;
 }
 
 }  // namespace
@@ -71,6 +141,35 @@ Settings RunRecord::restore_settings() const {
     if (key != "run.out" && key != "run.force") restored.set(change_to(key, value));
   }
   return restored;
+}
+
+void write_run_record(const RunRecord& record, const std::filesystem::path& folder) {
+  Json json = encode_json(record.fields);
+  json["program"] = "nadir";
+  json["version"] = version();
+  json["format_version"] = json_format_version;
+  for (const auto& [key, table] : record.tables) json[key] = objects_of_rows(table);
+  each_field(record, [&](const char* key, const auto& field) { json[key] = encode_json(field); });
+  write_json(folder / "run.json", json, 2);
+}
+
+bool holds_result(const std::filesystem::path& folder) {
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(folder / "run.json", absent)) return false;
+  std::ifstream stream(folder / "run.json");
+  const Json json = Json::parse(stream, nullptr, false);
+  return json.contains("program") && json["program"] == "nadir";
+}
+
+RunRecord read_run_record(const std::filesystem::path& folder) {
+  if (!holds_result(folder)) {
+    throw InputError(folder.string() +
+                     " holds no finished result of nadir; give the --out folder of a run that has "
+                     "ended.");
+  }
+  RunRecord record;
+  read_json(folder / "run.json", [&](Json& json) { record = decode_run_record(json); });
+  return record;
 }
 
 }  // namespace nadir
