@@ -1,12 +1,11 @@
 // `nadir calibrate`: simulation-based calibration of a model and its sampler.
-#include "host/analysis/calibrate/calibrate.hpp"
-#include "host/analysis/calibrate/curve_experiment.hpp"
-#include "host/analysis/calibrate/ou_experiment.hpp"
 #include "host/cli/command.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
-#include "host/data/encoding.hpp"
-#include "host/data/load_cohort.hpp"
+#include "host/options/calibrate_options.hpp"
+#include "host/options/input_options.hpp"
+#include "host/report/calibrate/calibration_report.hpp"
+#include "host/report/long_run/result_checkpoint.hpp"
 
 namespace nadir {
 namespace {
@@ -23,63 +22,21 @@ Flags calibration_flags() {
            "Settings that change the fitted model only"}};
 }
 
-std::optional<Cohort> load_calibration_schedule(const Settings& settings) {
-  if (const std::optional<std::string> file = schedule_file(settings)) {
-    return load_schedule(*file, settings);
-  }
-  for (const char* key : {"patients.file", "covariates.use", "covariates.labs"}) {
-    if (settings.text(key).empty()) continue;
-    settings.refuse(key,
-                    "add --schedule FILE with those patients' visits, or use "
-                    "--simulated-covariates N or --groups N");
-  }
-  return std::nullopt;
-}
-
-Design schedule_covariates(Result& result, const Cohort& schedule, const Settings& settings) {
-  const Covariates covariates(schedule, settings);
-  if (covariates.empty()) return {};
-  result.add_sources(covariates.sources());
-  result.leave_out(covariates.left_out());
-  const CovariateValues values = covariates.at();
-  Design design = Encoding::learn(values).apply(values);
-  ResultTable columns{{"column"}};
-  for (const std::string& column : design.columns) columns.rows.push_back({column});
-  result.record_table("covariates", std::move(columns));
-  return design;
+ExitStatus run_calibration(const Invocation& invocation) {
+  Result result = open_result(invocation, calibration_files, resume_choice(invocation.settings));
+  ResultCheckpoint checkpoint(result, invocation.settings);
+  const Settings& settings = checkpoint.settings();
+  std::optional<Dataset> schedule;
+  if (const auto file = schedule_file(settings))
+    schedule = load_schedule(*file, read_input_options(settings));
+  const CalibrateOptions options = read_calibrate_options(settings, invocation.model);
+  present(calibrate(schedule, options, checkpoint.attach(invocation.context)), result);
+  return checkpoint.finish_result();
 }
 
 ExitStatus calibrate_curve(Invocation invocation) {
-  const Settings& settings = invocation.settings = with_calibration_priors(invocation.settings);
-  Result result = open_result(invocation, calibration_files, resume_choice(settings));
-  std::optional<Cohort> schedule = load_calibration_schedule(settings);
-  Design covariates;
-  if (schedule) {
-    prepare_curve_schedule(*schedule, settings);
-    result.add_cohort(*schedule);
-    covariates = schedule_covariates(result, *schedule, settings);
-  }
-  std::vector<Experiment> experiments;
-  for (const TrialDesign& design : read_designs(settings, curve_design_defaults, schedule)) {
-    experiments.push_back(curve_experiment(curve_named(invocation.model), design, covariates,
-                                           settings, fitted_settings(settings)));
-  }
-  return run_calibration(result, settings, experiments);
-}
-
-ExitStatus calibrate_ou(const Invocation& invocation) {
-  const Settings& settings = invocation.settings;
-  Result result = open_result(invocation, calibration_files, resume_choice(settings));
-  std::optional<Cohort> schedule = load_calibration_schedule(settings);
-  const Grouping grouping =
-      schedule ? prepare_ou_schedule(*schedule, settings) : simulated_grouping(settings);
-  if (schedule) result.add_cohort(*schedule);
-  std::vector<Experiment> experiments;
-  for (const TrialDesign& design : read_designs(settings, ou_design_defaults, schedule)) {
-    experiments.push_back(ou_experiment(ou_kind_named(invocation.model), design, grouping, settings,
-                                        fitted_settings(settings)));
-  }
-  return run_calibration(result, settings, experiments);
+  invocation.settings = with_calibration_priors(invocation.settings);
+  return run_calibration(invocation);
 }
 
 const Registration calibrate_curve_registration(
@@ -111,7 +68,7 @@ const Registration calibrate_ou_registration(
                sampler_flags(),
                input_flags(),
                patient_flags()},
-     .run = calibrate_ou});
+     .run = run_calibration});
 
 }  // namespace
 }  // namespace nadir

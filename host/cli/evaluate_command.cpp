@@ -1,17 +1,23 @@
 // `nadir evaluate`: the bootstrap evaluation of progression forecasts.
-#include "host/analysis/evaluate/evaluation.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
-#include "host/data/load_cohort.hpp"
+#include "host/options/evaluate_options.hpp"
+#include "host/options/input_options.hpp"
+#include "host/report/evaluate/evaluation_report.hpp"
+#include "host/report/long_run/result_checkpoint.hpp"
 
 namespace nadir {
 namespace {
 
 ExitStatus evaluate_forecasts(const Invocation& invocation) {
-  const Settings& settings = invocation.settings;
-  Result result = open_result(invocation, study_files(), resume_choice(settings));
-  return run_study(load_cohort(invocation.arguments.front(), settings), settings, result);
+  Result result = open_result(invocation, evaluation_files(), resume_choice(invocation.settings));
+  ResultCheckpoint checkpoint(result, invocation.settings);
+  const Settings& settings = checkpoint.settings();
+  const Dataset data = load_dataset(invocation.arguments.front(), read_input_options(settings));
+  present(evaluate(data, read_evaluate_options(settings), checkpoint.attach(invocation.context)),
+          result);
+  return checkpoint.finish_result();
 }
 
 const Registration evaluate_registration(

@@ -1,18 +1,27 @@
 // `nadir merge`: joins the shards of a long run.
-#include "host/analysis/calibrate/calibrate.hpp"
-#include "host/analysis/evaluate/evaluation.hpp"
-#include "host/analysis/long_run/long_run.hpp"
-#include "host/cli/command.hpp"
 #include "host/cli/open_result.hpp"
+#include "host/options/calibrate_options.hpp"
+#include "host/options/evaluate_options.hpp"
+#include "host/report/calibrate/calibration_report.hpp"
+#include "host/report/evaluate/evaluation_report.hpp"
+#include "host/report/long_run/result_checkpoint.hpp"
 
 namespace nadir {
 namespace {
 
 ExitStatus run_merge(const Invocation& invocation) {
-  const std::map<std::string, Conclusion> conclusions{{"calibrate", conclude_calibration},
-                                                      {"evaluate", conclude_study}};
   Result result = open_result(invocation);
-  return merge_shards(result, invocation.arguments, conclusions);
+  const auto [settings, units] = merge_shards(result, invocation.arguments);
+  if (result.run.command == "evaluate") {
+    present(conclude_evaluation(read_evaluate_options(settings), recorded_cohort(result.run), units,
+                                invocation.context),
+            result);
+  } else {
+    present(conclude_calibration(read_calibration_plan(settings), recorded_designs(result.run),
+                                 units, invocation.context),
+            result);
+  }
+  return result.finish();
 }
 
 const Registration merge_registration({.name = "merge",

@@ -70,6 +70,8 @@ class DrawStore {
 
   /// Runs `reads` once the last draw is in. A store with a file writes to it meanwhile.
   virtual void flush_during(const std::function<void()>& reads) { reads(); }
+  /// Completes the store's file, if it has one. No read may follow.
+  virtual void close() {}
 };
 
 }  // namespace nadir

@@ -38,7 +38,7 @@ class DrawFile : public DrawStore {
   /// Completes the file, with the cohort's visits as `observed_data`. No read may follow.
   void close(const Cohort& observed);
   /// The same without observed data.
-  void close();
+  void close() override;
 
  private:
   /// Where a column lies in the file.

@@ -135,11 +135,23 @@ std::string RunRecord::text(const std::string& key) const {
   return recorded_field<std::string>(*this, key);
 }
 
+std::vector<Settings::Change> RunRecord::implied_settings() const {
+  // A new setting belongs here if its default is not what earlier versions did.
+  std::vector<Settings::Change> implied{{"curve.tails", "normal"}};
+  const Settings known;
+  std::erase_if(implied, [&](const Settings::Change& change) {
+    return settings.contains(change.key) || !known.values().contains(change.key);
+  });
+  return implied;
+}
+
 Settings RunRecord::restore_settings() const {
   Settings restored;
   for (const auto& [key, value] : settings) {
-    if (key != "run.out" && key != "run.force") restored.set(change_to(key, value));
+    const bool retired = !restored.values().contains(key);
+    if (!retired && key != "run.out" && key != "run.force") restored.set(change_to(key, value));
   }
+  for (const Settings::Change& change : implied_settings()) restored.set(change);
   return restored;
 }
 

@@ -30,7 +30,10 @@ struct RunRecord {
   double number(const std::string& key) const;
   std::string text(const std::string& key) const;
 
-  /// The settings of that run. They all count as given, but for run.out and run.force.
+  /// The values that an older version's run had in effect for settings that it lacked.
+  std::vector<Settings::Change> implied_settings() const;
+  /// The settings of that run, with those implied and without any since retired. They count as
+  /// given, but for run.out and run.force.
   Settings restore_settings() const;
 };
 

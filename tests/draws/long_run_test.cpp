@@ -1,13 +1,14 @@
 // A resumed run and merged shards equal an unbroken run, and what does not belong is refused.
-#include "host/analysis/long_run/long_run.hpp"
+#include "host/report/long_run/result_checkpoint.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "host/core/random.hpp"
-#include "host/io/csv_writer.hpp"
+#include "host/io/output_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {
@@ -28,13 +29,19 @@ struct ToyAttempt {
   std::string data = "data.csv";
 };
 
-void conclude_toy(Result& result, const Settings& /*settings*/, const FinishedUnits& units) {
-  CsvWriter csv(result.file("toy.csv"), {"unit", "number", "undefined", "flag", "text", "nothing"});
-  units.for_each([&](std::size_t /*unit*/, const UnitRows& rows) {
-    for (const Datum& cell : rows.at("toy").at(0)) csv.cell(cell);
-    csv.end_row();
-  });
-  csv.close();
+void conclude_toy(Result& result, const FinishedUnits& units) {
+  const auto rows = [&](const RowSink& sink) {
+    for (const std::size_t unit : units.numbers) sink(units.read(unit).at("toy").at(0));
+  };
+  write_streamed(result,
+                 {{"toy", {{"unit", "number", "undefined", "flag", "text", "nothing"}, rows}}});
+}
+
+void keep_one_draw(DrawStore& store) {
+  float value = 1;
+  store.start({{{"sigma"}}}, 1);
+  store.append({&value, 1, 1, 1});
+  store.close();
 }
 
 class LongRuns : public ::testing::Test {
@@ -51,16 +58,18 @@ class LongRuns : public ::testing::Test {
   std::size_t run_toy(const std::string& out, const ToyAttempt& attempt) const {
     const Settings settings = settings_for(out, attempt.changes);
     Result result("toy", settings, {}, resume_choice(settings));
-    result.add_input(scratch / attempt.data);
-    LongRun run(result, settings, {"unit", toy_units}, attempt.target);
+    ResultCheckpoint checkpoint(result, settings);
+    const Context context = checkpoint.attach({});
+    LongRun run({"unit", toy_units, attempt.target, {{scratch / attempt.data}}}, context);
     std::size_t done = 0;
     for (auto unit = run.pending().rbegin(); unit != run.pending().rend(); ++unit) {
       if (done++ == attempt.stop_after) throw Interrupted();
       const double number = Random(settings.seed(), {static_cast<std::uint32_t>(*unit)}).normal();
-      write_file(run.unit_file("draws/" + std::to_string(*unit)), "kept");
+      keep_one_draw(*context.draw_store("draws/" + std::to_string(*unit)));
       run.save(*unit, {{"toy", {{*unit, number, std::nan(""), number > 0, "Å, \"b\"", {}}}}});
     }
-    run.finish(conclude_toy);
+    conclude_toy(result, run.finish());
+    checkpoint.finish_result();
     return done;
   }
 
@@ -72,7 +81,8 @@ class LongRuns : public ::testing::Test {
   void merge(std::vector<std::string> folders) const {
     for (std::string& folder : folders) folder = (scratch / folder).string();
     Result result("merge", settings_for("merged", {}));
-    merge_shards(result, folders, {{"toy", conclude_toy}});
+    conclude_toy(result, merge_shards(result, folders).units);
+    result.finish();
   }
 
   void expect_as_unbroken(const std::string& out) const {
@@ -173,6 +183,32 @@ TEST_F(LongRuns, ShardsMergeAcrossVersionsThatDifferOnlyInTheLastNumber) {
   made_by("9" + own);
   EXPECT_THAT([&] { merge({"1", "2"}); }, ThrowsMessage<InputError>(HasSubstr("made by nadir 9")));
   made_by(own + "9");
+  merge({"1", "2"});
+  expect_as_unbroken("merged");
+}
+
+/// As an older version's record: it lacks one of today's settings, and has one since retired.
+void age_record(const std::filesystem::path& file, const std::string& retired_value) {
+  std::string record = read_file(file);
+  const std::string key = "\"calibrate.dropout\"";
+  const std::size_t from = record.find(key);
+  record.replace(from, record.find(',', from) - from, "\"curve.retired\": " + retired_value);
+  write_file(file, record);
+}
+
+TEST_F(LongRuns, RunsOfAVersionWithOtherSettingsResumeAndMerge) {
+  EXPECT_THROW(run_toy("out", {{}, 2}), Interrupted);
+  age_record(scratch / "out/nadir-unfinished/checkpoint/run.json", "1");
+  EXPECT_EQ(run_toy("out", {{resume}}), 5);
+  expect_as_unbroken("out");
+
+  for (const auto& [out, shard, value] :
+       {std::array{"1", "1/2", "1"}, {"2", "2/2", "1"}, {"other", "2/2", "5"}}) {
+    run_shard(out, shard);
+    age_record(scratch / out / "run.json", value);
+  }
+  EXPECT_THAT([&] { merge({"1", "other"}); },
+              ThrowsMessage<InputError>(HasSubstr("curve.retired")));
   merge({"1", "2"});
   expect_as_unbroken("merged");
 }

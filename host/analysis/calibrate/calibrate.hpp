@@ -1,24 +1,54 @@
 // Simulation-based calibration: simulate from the prior, fit, and rank the truth among the draws.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "host/analysis/calibrate/experiment.hpp"
+#include "host/analysis/calibrate/tally.hpp"
+#include "host/analysis/findings.hpp"
 #include "host/analysis/long_run/long_run.hpp"
 
 namespace nadir {
 
-inline const std::vector<std::string> calibration_files{"ranks.csv", "calibration.csv",
-                                                        "estimates.csv", "fits.csv"};
+/// What was simulated, so that shards can be merged without the schedule.
+struct CalibrationDesigns {
+  std::string schedule;           ///< see describe_schedule
+  std::vector<DesignTally> each;  ///< with no variables yet
+  std::vector<std::string> covariates;
+};
 
-/// The settings of the fits: these, changed by calibrate.fit_config.
-Settings fitted_settings(Settings settings);
+struct CalibrationTally {
+  std::vector<DesignTally> designs;
+  ResultTable failures{.columns = {"Simulation", "What fell short"},
+                       .title = "Fits that did not converge",
+                       .caption = "Their ranks count like any others. fits.csv lists every fit."};
+  std::size_t fits = 0;
+  std::size_t not_converged = 0;
+  std::size_t divergences = 0;
+  std::string sampler;
 
-/// Runs calibrate.simulations of each experiment in turn, each a unit of a long run.
-ExitStatus run_calibration(Result& result, const Settings& settings,
-                           const std::vector<Experiment>& experiments);
+  std::size_t tests() const {
+    std::size_t count = 0;
+    for (const DesignTally& design : designs) count += design.variables.size();
+    return count;
+  }
+};
 
-void conclude_calibration(Result& result, const Settings& settings, const FinishedUnits& units);
+struct Calibration {
+  /// calibration.csv. A shard has none: each would add its own chance of a false alarm.
+  std::optional<ResultTable> variables;
+  /// ranks, estimates and fits. They read the checkpoint, if there was one.
+  std::map<std::string, StreamedTable> streamed_tables;
+  CalibrationPlan plan;
+  CalibrationDesigns designs;
+  CalibrationTally tally;
+  Findings findings;
+};
+
+/// Each simulation of each design in turn is a unit of a long run. `schedule` gives the user's own
+/// visit times, groups and covariates; its values are not used.
+Calibration calibrate(const std::optional<Dataset>& schedule, const CalibrateOptions& options,
+                      const Context& context = {});
+
+/// The same from finished simulations.
+Calibration conclude_calibration(const CalibrationPlan& plan, const CalibrationDesigns& designs,
+                                 const FinishedUnits& units, const Context& context);
 
 }  // namespace nadir

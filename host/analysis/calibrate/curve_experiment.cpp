@@ -1,18 +1,17 @@
-#include "host/analysis/calibrate/curve_experiment.hpp"
-
+// Cohorts from the prior of a curve model.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <boost/random/gamma_distribution.hpp>
 #include <cmath>
 #include <limits>
 
+#include "host/analysis/calibrate/experiment.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/statistics.hpp"
+#include "host/data/encoding.hpp"
 #include "host/models/curve_posterior.hpp"
-#include "host/models/progression.hpp"
 #include "host/models/simulate.hpp"
-#include "host/options/forecast_options.hpp"
-#include "host/options/model_options.hpp"
 
 namespace nadir {
 namespace {
@@ -21,42 +20,15 @@ namespace {
 constexpr double most_resolvable_sds = 1e12;
 constexpr double lognormal_detection_limit = 0.01;
 
-void refuse_priors_that_use_data(const Settings& settings) {
-  if (settings.text("curve.baseline") == "first-value") {
-    throw InputError(
-        "The published prior on m0 is centred on each patient's first value, and a prior that "
-        "depends on the data cannot be calibrated; add --set curve.baseline=pooled --set "
-        "curve.min_positive=0 to calibrate the rest of that model.");
-  }
-  if (settings.text("curve.scale") == "auto") {
-    settings.refuse("curve.scale", "give a number, since a prior must not depend on the data");
-  }
-  if (settings.integer("curve.min_positive") > 0) {
-    settings.refuse("curve.min_positive",
-                    "give 0, since the model does not know of patients left out for their values");
-  }
+CurveModel calibrated_model(const ModelOptions& options) {
+  return curve_model(options, options.error.value(), {});
 }
 
-CurveModel calibrated_model(const Settings& settings, CurveKind curve) {
-  refuse_priors_that_use_data(settings);
-  const auto error =
-      settings.choice<ErrorModel>("curve.error", {{"auto", ErrorModel::additive},
-                                                  {"additive", ErrorModel::additive},
-                                                  {"combined", ErrorModel::combined},
-                                                  {"lognormal", ErrorModel::lognormal}});
-  return curve_model(read_model_options(settings, curve), error, {});
-}
-
-Censoring censoring_of(const Settings& settings) {
-  return settings.choice<Censoring>("curve.censoring",
-                                    {{"left", Censoring::left}, {"exact", Censoring::exact}});
-}
-
-double simulated_detection_limit(const Settings& settings, ErrorModel error) {
-  const std::optional<double> limit =
-      settings.number_or_auto("calibrate.detection_limit", not_negative);
-  if (censoring_of(settings) == Censoring::exact) return -std::numeric_limits<double>::infinity();
-  return limit.value_or(error == ErrorModel::lognormal ? lognormal_detection_limit : 0);
+double simulated_detection_limit(const CurveCalibration& options) {
+  if (options.simulated.censoring == Censoring::exact)
+    return -std::numeric_limits<double>::infinity();
+  return options.detection_limit.value_or(
+      options.simulated.error == ErrorModel::lognormal ? lognormal_detection_limit : 0);
 }
 
 double draw_scale(const ScalePrior& prior, Random& random) {
@@ -137,27 +109,17 @@ void refuse_unrepresentable(const Cohort& cohort, const Simulation& simulation) 
 
 class CurveSimulator {
  public:
-  CurveSimulator(CurveKind curve, const TrialDesign& design, Design covariates,
-                 const Settings& simulated, const Settings& fitted)
+  CurveSimulator(const CurveCalibration& options, const TrialDesign& design, Design covariates)
       : design_(design),
         own_covariates_(std::move(covariates)),
-        simulated_columns_(simulated.integer("calibrate.covariates", {0, 10'000})),
-        model_(calibrated_model(simulated, curve)),
-        fitted_model_(calibrated_model(fitted, curve)),
-        fitted_censoring_(censoring_of(fitted)),
-        simulation_{.curve = curve,
+        simulated_columns_(options.simulated_covariates),
+        model_(calibrated_model(options.simulated)),
+        fitted_model_(calibrated_model(options.fitted)),
+        fitted_censoring_(options.fitted.censoring),
+        simulation_{.curve = model_.curve,
                     .error = model_.error,
-                    .detection_limit = simulated_detection_limit(simulated, model_.error)} {
-    if (simulated_columns_ > 0 && !own_covariates_.columns.empty()) {
-      simulated.refuse("calibrate.covariates", "give either that or --covariates");
-    }
-    if (fitted_model_.error != model_.error) {
-      fitted.refuse("curve.error", "keep the simulated error model, whose parameters are ranked");
-    }
-    if (simulated.flag("calibrate.stop_at_progression")) {
-      simulation_.stop_at = read_rule_options(simulated).stated;
-    }
-  }
+                    .detection_limit = simulated_detection_limit(options),
+                    .stop_at = options.stop_at} {}
 
   double noise() const { return model_.prior.sigma.scale; }
 
@@ -249,30 +211,43 @@ class CurveSimulator {
   Simulation simulation_;
 };
 
-}  // namespace
-
-Settings with_calibration_priors(Settings settings) {
-  const std::string prefix = "calibrate.instead.";
-  const Settings given = settings;
-  for (const auto& [key, value] : given.values()) {
-    if (!key.starts_with(prefix) || given.given(key.substr(prefix.size()))) continue;
-    settings.set({key.substr(prefix.size()), given.text(key), key});
-  }
-  return settings;
-}
-
-void prepare_curve_schedule(Cohort& schedule, const Settings& settings) {
+/// Applies the baseline window to the schedule's times, whatever its values. Gives its covariates.
+Design prepare_curve_schedule(Cohort& schedule, const Dataset& data,
+                              const CurveCalibration& options) {
   for (Patient& patient : schedule.patients) {
     for (Visit& visit : patient.visits) visit = {.time = visit.time, .value = 1, .row = visit.row};
   }
-  prepare_for_curve(schedule, read_model_options(settings, CurveKind::biexponential));
+  prepare_for_curve(schedule, options.simulated);
+  const Covariates covariates(data, schedule, options.covariates);
+  if (covariates.empty()) return {};
+  std::ranges::copy(covariates.sources(), std::back_inserter(schedule.sources));
+  std::ranges::copy(covariates.left_out(), std::back_inserter(schedule.left_out));
+  const CovariateValues values = covariates.at();
+  return Encoding::learn(values).apply(values);
 }
 
-Experiment curve_experiment(CurveKind curve, const TrialDesign& design, const Design& covariates,
-                            Settings simulated, Settings fitted) {
-  apply_noise(design, "prior.sigma_scale", simulated, fitted);
-  const CurveSimulator simulator(curve, design, covariates, simulated, fitted);
-  return {design, simulator.noise(), simulator};
+}  // namespace
+
+Experiments make_experiments(const CurveCalibration& options, const DesignGrid& grid,
+                             const Dataset* data, Cohort* schedule) {
+  const Design covariates =
+      data != nullptr ? prepare_curve_schedule(*schedule, *data, options) : Design();
+  if (options.simulated_covariates > 0 && !covariates.columns.empty()) {
+    throw OptionError("calibrate.covariates", "give either that or --covariates");
+  }
+  Experiments experiments{.covariates = covariates.columns};
+  for (const TrialDesign& design : grid_designs(grid, schedule)) {
+    CurveCalibration noisy = options;
+    if (design.noise) {
+      noisy.simulated.sigma_scale = design.noise;
+      // The fitted model keeps a scale of its own.
+      if (options.fitted.sigma_scale == options.simulated.sigma_scale)
+        noisy.fitted.sigma_scale = design.noise;
+    }
+    const CurveSimulator simulator(noisy, design, covariates);
+    experiments.of_design.push_back({design, simulator.noise(), simulator});
+  }
+  return experiments;
 }
 
 }  // namespace nadir

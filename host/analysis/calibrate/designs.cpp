@@ -4,33 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <filesystem>
 
 namespace nadir {
 namespace {
-
-constexpr std::size_t usual_cohort_size = 50;
-constexpr double largest_cohort_size = 100'000;
-constexpr double most_planned_visits = 1000;
-
-/// Sorted, and each once.
-std::vector<double> grid_values(const Settings& settings, const char* key, Bounds bounds) {
-  std::vector<double> values = settings.numbers(key, bounds);
-  std::sort(values.begin(), values.end());
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
-
-std::vector<std::size_t> grid_counts(const Settings& settings, const char* key, Bounds bounds,
-                                     std::size_t otherwise) {
-  std::vector<std::size_t> counts;
-  for (const double value : grid_values(settings, key, bounds)) {
-    if (value != std::floor(value)) settings.refuse(key, "give whole numbers");
-    counts.push_back(static_cast<std::size_t>(value));
-  }
-  if (counts.empty()) counts.push_back(otherwise);
-  return counts;
-}
 
 std::size_t most_visits_in(const Cohort& cohort) {
   std::size_t most = 0;
@@ -61,35 +37,11 @@ std::vector<Visit> borrowed_visits(const Patient& patient, std::size_t most) {
 
 }  // namespace
 
-std::optional<std::string> schedule_file(const Settings& settings) {
-  const std::string name = settings.text("calibrate.schedule");
-  if (name == "auto" || name == "regular" || name == "irregular") return std::nullopt;
-  if (!std::filesystem::exists(name)) {
-    settings.refuse("calibrate.schedule", "give regular, irregular or a file that exists");
-  }
-  return name;
-}
-
-std::vector<TrialDesign> read_designs(const Settings& settings, const DesignDefaults& defaults,
-                                      const std::optional<Cohort>& schedule) {
-  const std::string name = settings.text("calibrate.schedule");
-  if (schedule && settings.text("calibrate.spacing") != "auto") {
-    settings.refuse("calibrate.spacing", "leave it out, since the file gives the visit times");
-  }
-  TrialDesign design{
-      .least_visits = defaults.least_visits,
-      .spacing = name == "auto" ? defaults.spacing
-                                : (name == "regular" ? Spacing::regular : Spacing::irregular),
-      .spacing_days = settings.number_or_auto("calibrate.spacing", {positive.min, 36'525})
-                          .value_or(defaults.spacing_days),
-      .dropout = settings.number("calibrate.dropout", unit_interval),
-      .schedule = schedule ? &*schedule : nullptr};
-  const auto sizes = grid_counts(settings, "calibrate.size", {1, largest_cohort_size},
-                                 schedule ? schedule->patients.size() : usual_cohort_size);
-  const auto visits = grid_counts(settings, "calibrate.visits",
-                                  {static_cast<double>(defaults.least_visits), most_planned_visits},
-                                  schedule ? most_visits_in(*schedule) : defaults.visits);
-  const std::vector<double> levels = grid_values(settings, "calibrate.noise", positive);
+std::vector<TrialDesign> grid_designs(const DesignGrid& grid, const Cohort* schedule) {
+  auto [design, sizes, visits, levels] = grid;
+  design.schedule = schedule;
+  if (sizes.empty()) sizes = {schedule != nullptr ? schedule->patients.size() : design.size};
+  if (visits.empty()) visits = {schedule != nullptr ? most_visits_in(*schedule) : design.visits};
   std::vector<std::optional<double>> noises(levels.begin(), levels.end());
   if (noises.empty()) noises.emplace_back();
 
@@ -105,14 +57,6 @@ std::vector<TrialDesign> read_designs(const Settings& settings, const DesignDefa
     }
   }
   return designs;
-}
-
-void apply_noise(const TrialDesign& design, const std::string& key, Settings& simulated,
-                 Settings& fitted) {
-  if (!design.noise) return;
-  const Settings::Change change{key, fmt::format("{}", *design.noise), "--noise"};
-  if (fitted.text(key) == simulated.text(key)) fitted.set(change);
-  simulated.set(change);
 }
 
 std::string describe_schedule(const TrialDesign& design) {

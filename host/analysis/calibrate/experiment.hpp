@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/calibrate/designs.hpp"
+#include "host/analysis/calibrate/options.hpp"
 #include "host/engine/posterior.hpp"
 
 namespace nadir {
@@ -30,5 +30,18 @@ struct Experiment {
   /// Throws InputError if the prior gives data that cannot be represented.
   std::function<Trial(RandomKey)> simulate;
 };
+
+/// An experiment for each design. They refer to the schedule.
+struct Experiments {
+  std::vector<Experiment> of_design;
+  std::vector<std::string> covariates;  ///< the columns that the schedule's patients gave
+};
+
+/// `data` and `schedule`, a copy of its cohort, are null without the user's own visits. Afterwards
+/// `schedule` has the visits that a fit would model, and lists what that read and left out.
+Experiments make_experiments(const CurveCalibration& options, const DesignGrid& grid,
+                             const Dataset* data, Cohort* schedule);
+Experiments make_experiments(const OuCalibration& options, const DesignGrid& grid,
+                             const Dataset* data, Cohort* schedule);
 
 }  // namespace nadir

@@ -1,16 +1,20 @@
-#include "host/analysis/calibrate/ou_experiment.hpp"
-
+// Cohorts from the prior of an Ornstein-Uhlenbeck model.
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/calibrate/experiment.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/units.hpp"
-#include "host/io/ou_files.hpp"
 #include "host/models/ou/ou_posterior.hpp"
-#include "host/options/ou_options.hpp"
 
 namespace nadir {
 namespace {
+
+/// Patient i is in group `of_patient[i mod n]`.
+struct Grouping {
+  std::vector<std::string> names;
+  std::vector<int> of_patient;
+};
 
 Parameters ou_truth(const OuModel& model, const OuParameters& drawn) {
   Parameters truth{{"theta", drawn.theta}, {"sigma", drawn.sigma}, {"mu", drawn.mu}};
@@ -40,7 +44,7 @@ struct OuSimulator {
   Grouping grouping;
   OuModel model;
   OuModel fitted_model;
-  std::vector<double> first;  ///< the mean and SD of the first value, free of every parameter
+  std::vector<double> first;
 
   Trial operator()(RandomKey key) const {
     Random random(key);
@@ -70,12 +74,7 @@ struct OuSimulator {
   }
 };
 
-}  // namespace
-
-Grouping simulated_grouping(const Settings& settings) {
-  const int groups =
-      settings.integer_or_auto("calibrate.groups", {1, settings.number("ou.max_groups")})
-          .value_or(2);
+Grouping equal_groups(int groups) {
   Grouping grouping;
   for (int group = 0; group < groups; ++group) {
     grouping.names.push_back("G" + std::to_string(group + 1));
@@ -84,10 +83,12 @@ Grouping simulated_grouping(const Settings& settings) {
   return grouping;
 }
 
-Grouping prepare_ou_schedule(Cohort& schedule, Settings settings) {
-  settings.set({"ou.censored", "limit"});  // only the times matter
-  const OuCohort cohort = prepare_for_ou(schedule, load_ou_groups(schedule, settings),
-                                         read_ou_cohort_options(settings));
+/// Leaves the schedule with the patients and days that a fit would model, and gives their groups.
+Grouping prepare_ou_schedule(Cohort& schedule, const Dataset& data, OuCohortOptions options) {
+  options.censored_at_limit = true;  // only the times matter
+  std::optional<PatientTable> groups = data.patients;
+  if (!groups && data.measurements) groups.emplace(*data.measurements, data.input);
+  const OuCohort cohort = prepare_for_ou(schedule, groups, options);
   Grouping grouping{cohort.groups};
   schedule.patients.clear();
   for (const OuSeries& series : cohort.series) {
@@ -95,15 +96,27 @@ Grouping prepare_ou_schedule(Cohort& schedule, Settings settings) {
     Patient& patient = schedule.patients.emplace_back(Patient{series.id});
     for (const double years : series.years) patient.visits.push_back({years * days_per_year});
   }
-  return settings.text("calibrate.groups") == "auto" ? grouping : simulated_grouping(settings);
+  return grouping;
 }
 
-Experiment ou_experiment(OuKind kind, const TrialDesign& design, const Grouping& grouping,
-                         Settings simulated, Settings fitted) {
-  apply_noise(design, "ou.prior.tau", simulated, fitted);
-  return {design, simulated.number("ou.prior.tau"),
-          OuSimulator{design, grouping, read_ou_model(simulated, kind), read_ou_model(fitted, kind),
-                      numbers_exactly(simulated, "simulate.ou.first", 2)}};
+}  // namespace
+
+Experiments make_experiments(const OuCalibration& options, const DesignGrid& grid,
+                             const Dataset* data, Cohort* schedule) {
+  Grouping grouping =
+      data != nullptr ? prepare_ou_schedule(*schedule, *data, options.cohort) : equal_groups(2);
+  if (options.groups) grouping = equal_groups(*options.groups);
+  Experiments experiments;
+  for (const TrialDesign& design : grid_designs(grid, schedule)) {
+    OuSimulator simulator{design, grouping, options.simulated, options.fitted, options.first};
+    const double noise = design.noise.value_or(options.simulated.tau.half_normal);
+    simulator.model.tau = OuPrior::half_normal_of(noise);
+    // The fitted model keeps a scale of its own.
+    if (options.fitted.tau.half_normal == options.simulated.tau.half_normal)
+      simulator.fitted_model.tau = simulator.model.tau;
+    experiments.of_design.push_back({design, noise, simulator});
+  }
+  return experiments;
 }
 
 }  // namespace nadir

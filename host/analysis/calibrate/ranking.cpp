@@ -67,14 +67,6 @@ std::size_t whole_datum(const Datum& datum) {
 
 }  // namespace
 
-RankingPlan read_ranking_plan(const Settings& settings) {
-  const auto count = [&](const char* key, Bounds bounds) {
-    return static_cast<std::size_t>(settings.integer(key, bounds));
-  };
-  return {count("calibrate.draws", {9, 1023}), count("calibrate.ranked_patients", not_negative),
-          count("calibrate.ranked_covariates", not_negative)};
-}
-
 std::vector<std::size_t> ranked_columns(const DrawLayout& layout, const Parameters& truth,
                                         const RankingPlan& plan) {
   std::vector<std::size_t> columns;

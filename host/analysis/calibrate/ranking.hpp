@@ -6,18 +6,10 @@
 #include <vector>
 
 #include "host/analysis/calibrate/experiment.hpp"
-#include "host/analysis/long_run/journal.hpp"
+#include "host/analysis/long_run/checkpoint.hpp"
 #include "host/engine/batch.hpp"
 
 namespace nadir {
-
-struct RankingPlan {
-  std::size_t draws = 0;
-  std::size_t patients = 0;
-  std::size_t covariates = 0;
-};
-
-RankingPlan read_ranking_plan(const Settings& settings);
 
 /// Every shared parameter, and the effects and coefficients of a few patients and covariates.
 std::vector<std::size_t> ranked_columns(const DrawLayout& layout, const Parameters& truth,

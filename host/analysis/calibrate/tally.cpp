@@ -9,11 +9,6 @@
 
 namespace nadir {
 
-CalibrationLimits read_calibration_limits(const Settings& settings) {
-  return {settings.number("calibrate.false_alarm", {1e-6, 0.5}),
-          settings.number("calibrate.failed_share", unit_interval)};
-}
-
 void VariableTally::add(const RankedValue& value) {
   const Summary& posterior = value.posterior;
   ++counts_.at(value.rank);
@@ -65,68 +60,6 @@ std::string VariableTally::departure() const {
 std::string DesignTally::label() const {
   return fmt::format("{}, {}, noise {:g}", counted(static_cast<std::size_t>(size), "patient"),
                      counted(static_cast<std::size_t>(visits), "visit"), noise);
-}
-
-Figure ecdf_figure(const DesignTally& design, std::string name, double false_alarm) {
-  const std::size_t sample = design.variables.front().simulations();
-  const std::size_t values = design.variables.front().counts().size();
-  const auto difference = [&](std::size_t count, std::size_t rank) {
-    return significant(static_cast<double>(count) / static_cast<double>(sample) -
-                       static_cast<double>(rank + 1) / static_cast<double>(values));
-  };
-  const EcdfBand band = simultaneous_band(sample, values, false_alarm);
-  Layer blank{.x = {0}, .y = {0}, .lower = {0}, .upper = {0}, .colour = Colour::blue};
-  for (std::size_t rank = 0; rank < values; ++rank) {
-    blank.x.push_back(significant(static_cast<double>(rank + 1) / static_cast<double>(values)));
-    blank.lower.push_back(difference(band.lower[rank], rank));
-    blank.upper.push_back(difference(band.upper[rank], rank));
-  }
-  Figure figure{.name = std::move(name),
-                .title = "Ranks of the true values: " + design.label(),
-                .caption =
-                    "The ECDF of the ranks less the uniform one. The bands are simultaneous over "
-                    "every panel. A hump above a band means a posterior that lies too high; above "
-                    "and then below, one that is too narrow."};
-  for (const VariableTally& variable : design.variables) {
-    Layer layer = blank;
-    std::size_t total = 0;
-    for (std::size_t rank = 0; rank < values; ++rank) {
-      total += variable.counts()[rank];
-      layer.y.push_back(difference(total, rank));
-    }
-    figure.panels.push_back(
-        {variable.name(), {"Fractional rank"}, {"ECDF difference"}, {horizontal_rule(0), layer}});
-  }
-  return figure;
-}
-
-Figure contraction_figure(const std::vector<DesignTally>& designs) {
-  std::vector<std::string> labels(designs.size());
-  std::transform(designs.begin(), designs.end(), labels.begin(), std::mem_fn(&DesignTally::label));
-  std::vector<std::string> names;
-  Layer cells{Mark::heat};
-  for (const VariableTally& first : designs.front().variables) {
-    std::vector<double> contractions;
-    for (const DesignTally& design : designs) {
-      for (const VariableTally& variable : design.variables) {
-        if (variable.name() != first.name() || std::isnan(variable.contraction())) continue;
-        contractions.push_back(significant(variable.contraction()));
-      }
-    }
-    if (contractions.size() < designs.size()) continue;
-    for (std::size_t design = 0; design < designs.size(); ++design) {
-      cells.x.push_back(static_cast<double>(names.size()));
-      cells.y.push_back(static_cast<double>(design));
-      cells.value.push_back(contractions[design]);
-    }
-    names.push_back(first.name());
-  }
-  return {.name = "contraction",
-          .title = "What each design identifies",
-          .caption = "Contraction: near 1 the data settle the value, and near 0 the prior does.",
-          .panels = {{.x = category_axis("Variable", names),
-                      .y = category_axis("Design", labels),
-                      .layers = {cells}}}};
 }
 
 }  // namespace nadir

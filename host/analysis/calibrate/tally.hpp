@@ -6,17 +6,8 @@
 #include <vector>
 
 #include "host/analysis/calibrate/ranking.hpp"
-#include "host/analysis/calibrate/uniformity.hpp"
-#include "host/report/report.hpp"
 
 namespace nadir {
-
-struct CalibrationLimits {
-  double false_alarm = 0;
-  double failed_share = 0;
-};
-
-CalibrationLimits read_calibration_limits(const Settings& settings);
 
 /// One variable over the simulations of one design.
 class VariableTally {
@@ -67,10 +58,5 @@ struct DesignTally {
   /// "50 patients, 24 visits, noise 0.1".
   std::string label() const;
 };
-
-/// Each variable's ECDF of ranks less the uniform one, within the band at `false_alarm`.
-Figure ecdf_figure(const DesignTally& design, std::string name, double false_alarm);
-/// The contraction of each variable that every design has, a row for each design.
-Figure contraction_figure(const std::vector<DesignTally>& designs);
 
 }  // namespace nadir

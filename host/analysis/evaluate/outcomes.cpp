@@ -8,7 +8,6 @@
 
 #include "host/core/result_table.hpp"
 #include "host/core/statistics.hpp"
-#include "host/data/patient_table.hpp"
 
 namespace nadir {
 namespace {
@@ -57,15 +56,12 @@ void weigh_by_censoring(std::vector<WindowOutcome>& outcomes, const std::vector<
 
 }  // namespace
 
-std::vector<std::optional<double>> first_further_events(const Cohort& cohort,
-                                                        const Settings& settings,
+std::vector<std::optional<double>> first_further_events(const Dataset& data, const Cohort& cohort,
+                                                        const std::vector<std::string>& names,
                                                         std::vector<std::string>& notes) {
   std::vector<std::optional<double>> first(cohort.patients.size());
-  const std::vector<std::string> names = settings.texts("progression.events");
-  if (names.empty()) return first;
-  const PatientTable table(settings);
   for (const std::string& name : names) {
-    const std::vector<TimeToEvent> events = table.event(cohort, name);
+    const std::vector<TimeToEvent> events = data.patient_table().event(cohort, name);
     std::size_t unknown = 0;
     for (std::size_t i = 0; i < events.size(); ++i) {
       if (std::isnan(events[i].time)) {

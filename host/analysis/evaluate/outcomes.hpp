@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/data/dataset.hpp"
 #include "host/models/progression.hpp"
 
 namespace nadir {
@@ -19,9 +20,10 @@ struct FollowUp {
   double clear_until = 0;            ///< no progression can come to be dated up to this day
 };
 
-/// For each patient, the day of the first of progression.events. Missing ones are told in `notes`.
-std::vector<std::optional<double>> first_further_events(const Cohort& cohort,
-                                                        const Settings& settings,
+/// For each patient of `cohort`, the day of the first of these events of the patient table. Missing
+/// ones are told in `notes`.
+std::vector<std::optional<double>> first_further_events(const Dataset& data, const Cohort& cohort,
+                                                        const std::vector<std::string>& names,
                                                         std::vector<std::string>& notes);
 
 /// `further_event` is the day of the first of any events besides marker progression.

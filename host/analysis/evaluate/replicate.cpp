@@ -8,8 +8,6 @@
 #include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/models/curve_posterior.hpp"
-#include "host/options/sampler_options.hpp"
-#include "host/report/fit_output.hpp"
 
 namespace nadir {
 namespace {
@@ -68,14 +66,15 @@ SamplerSettings for_new_patients(SamplerSettings sampler) {
 }  // namespace
 
 std::vector<PlannedFit> planned_fits(const Study& study) {
-  const StudySettings& plan = study.plan;
+  const EvaluateOptions& options = study.options;
   std::vector<PlannedFit> fits;
-  for (std::size_t model = 0; model < plan.models.size(); ++model) {
-    if (plan.models[model] == StudyModel::linear) continue;
-    const bool by_landmark = !plan.training_only || (plan.models[model] == StudyModel::covariates &&
-                                                     study.covariates.size() > 1);
-    const std::size_t served = by_landmark ? 1 : plan.landmarks.size();
-    for (std::size_t first = 0; first < plan.landmarks.size(); first += served) {
+  for (std::size_t model = 0; model < options.models.size(); ++model) {
+    if (options.models[model] == StudyModel::linear) continue;
+    const bool by_landmark =
+        !options.training_only ||
+        (options.models[model] == StudyModel::covariates && study.covariates.size() > 1);
+    const std::size_t served = by_landmark ? 1 : options.landmarks.size();
+    for (std::size_t first = 0; first < options.landmarks.size(); first += served) {
       fits.push_back({model, first, served});
     }
   }
@@ -86,25 +85,25 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
     : study_(study),
       number_(number),
       fits_(std::move(fits)),
-      split_(bootstrap_split(study.cohort.patients.size(), study.sampler.seed, number)),
+      split_(bootstrap_split(study.cohort.patients.size(), study.options.sampler.seed, number)),
       running_(fits_.size()) {
-  const StudySettings& plan = study.plan;
+  const EvaluateOptions& options = study.options;
   for (const std::size_t i : split_.training) training_.push_back(&study.cohort.patients[i]);
   for (const std::size_t i : split_.test) {
     result_.test_patients.push_back(study.cohort.patients[i].id);
   }
   const std::vector<double> blank(split_.test.size(), undefined);
-  for (std::size_t l = 0; l < plan.landmarks.size(); ++l) {
-    const ForecastWindow window = plan.window(l);
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+    const ForecastWindow window = options.window(l);
     result_.landmarks.push_back(
-        {event_rate(window_outcomes(study.follow_ups, split_.training, window, plan.lost)),
-         window_outcomes(study.follow_ups, split_.test, window, plan.lost),
-         std::vector<ModelForecasts>(plan.models.size(), {blank, blank})});
-    further_risks_.push_back(plan.forecast_further_events
+        {event_rate(window_outcomes(study.follow_ups, split_.training, window, options.lost)),
+         window_outcomes(study.follow_ups, split_.test, window, options.lost),
+         std::vector<ModelForecasts>(options.models.size(), {blank, blank})});
+    further_risks_.push_back(options.forecast_further_events
                                  ? further_event_risk(study.follow_ups, split_.training, window)
                                  : 0);
   }
-  if (plan.models.front() == StudyModel::linear) forecast_linearly(0);
+  if (options.models.front() == StudyModel::linear) forecast_linearly(0);
   if (!fits_.empty()) prepare_fits();
 }
 
@@ -127,11 +126,11 @@ void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size
 }
 
 void Replicate::forecast_linearly(std::size_t model) {
-  const StudySettings& plan = study_.plan;
-  const ProgressionRule& rule = plan.forecast.rule;
-  const double sd = plan.linear_sd ? *plan.linear_sd : estimate_linear_sd(rule, training_);
-  for (std::size_t l = 0; l < plan.landmarks.size(); ++l) {
-    const auto [landmark, end] = plan.window(l);
+  const EvaluateOptions& options = study_.options;
+  const ProgressionRule& rule = study_.forecast.rule;
+  const double sd = options.linear_sd ? *options.linear_sd : estimate_linear_sd(rule, training_);
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+    const auto [landmark, end] = options.window(l);
     for (std::size_t i = 0; i < split_.test.size(); ++i) {
       const std::vector<Visit>& visits = study_.cohort.patients[split_.test[i]].visits;
       keep_forecast(l, model, i, linear_forecast(rule, visits, landmark, end, sd), 0);
@@ -141,8 +140,8 @@ void Replicate::forecast_linearly(std::size_t model) {
 
 FitKey Replicate::key_of(std::size_t landmark, std::size_t model) const {
   return {static_cast<std::uint32_t>(number_),
-          static_cast<std::uint32_t>(study_.plan.landmarks[landmark]),
-          static_cast<std::uint32_t>(study_.plan.models[model])};
+          static_cast<std::uint32_t>(study_.options.landmarks[landmark]),
+          static_cast<std::uint32_t>(study_.options.models[model])};
 }
 
 /// A prior that is centred on the first value cannot take a patient who has none yet.
@@ -150,7 +149,7 @@ std::vector<std::size_t> Replicate::entrants(std::size_t landmark) const {
   std::vector<std::size_t> entering;
   for (std::size_t i = 0; i < test_.size(); ++i) {
     if (model_.baseline == Baseline::pooled ||
-        test_[i].visits.front().time <= study_.plan.window(landmark).landmark) {
+        test_[i].visits.front().time <= study_.options.window(landmark).landmark) {
       entering.push_back(i);
     }
   }
@@ -158,36 +157,37 @@ std::vector<std::size_t> Replicate::entrants(std::size_t landmark) const {
 }
 
 Fit Replicate::make(std::size_t fit) {
-  const StudySettings& plan = study_.plan;
+  const EvaluateOptions& options = study_.options;
   const auto [model, landmark, served] = fits_[fit];
   std::vector<std::size_t> training = split_.training;
-  if (plan.models[model] == StudyModel::covariates && study_.covariates_without_copies) {
+  if (options.models[model] == StudyModel::covariates && study_.covariates_without_copies) {
     training.erase(std::unique(training.begin(), training.end()), training.end());
   }
   CurveFit curve{model_, training_members(study_.cohort, training)};
   std::vector<std::size_t> patients = training;
   std::vector<ForecastOrigin> origins;
-  const double day = plan.window(landmark).landmark;
-  for (const std::size_t i : plan.training_only ? std::vector<std::size_t>() : entrants(landmark)) {
+  const double day = options.window(landmark).landmark;
+  for (const std::size_t i :
+       options.training_only ? std::vector<std::size_t>() : entrants(landmark)) {
     patients.push_back(split_.test[i]);
     curve.members.push_back({.patient = &test_[i], .cutoff = day});
-    origins.push_back({test_[i].id, day, standing_at(plan.forecast.rule, test_[i].visits, day)});
+    origins.push_back({test_[i].id, day, standing_at(study_.forecast.rule, test_[i].visits, day)});
   }
   const auto forecaster =
       origins.empty() ? nullptr
-                      : std::make_shared<Forecaster>(plan.forecast, plan.curve, model_.error,
+                      : std::make_shared<Forecaster>(study_.forecast, model_.curve, model_.error,
                                                      monitoring_, std::move(origins));
   FitKey key = key_of(landmark, model);
-  if (plan.training_only) key.landmark = std::numeric_limits<std::uint32_t>::max();
+  if (options.training_only) key.landmark = std::numeric_limits<std::uint32_t>::max();
 
   Running& running = running_[fit];
-  if (plan.models[model] == StudyModel::covariates) {
+  if (options.models[model] == StudyModel::covariates) {
     running.encoding = Encoding::learn(study_.covariates_at(landmark), training);
     curve.design = running.encoding->apply(study_.covariates_at(landmark), patients);
   }
   running.rule = std::make_shared<ForecastRule>(
-      forecaster, std::vector<std::string>{"alpha", "omega", "sigma", "b"}, study_.sampler.rule,
-      plan.max_mcse);
+      forecaster, std::vector<std::string>{"alpha", "omega", "sigma", "b"},
+      study_.options.sampler.rule, options.max_mcse);
   return {.key = key,
           .posterior = curve_posterior(std::move(curve)),
           .reduction = forecaster,
@@ -196,16 +196,17 @@ Fit Replicate::make(std::size_t fit) {
           .checks = Checks::cheap};
 }
 
-void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
-  const StudySettings& plan = study_.plan;
+void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
+                                      const Context& context) {
+  const EvaluateOptions& options = study_.options;
   const PlannedFit planned = fits_[fit];
   const SavedModel saved{.curve = model_.curve,
                          .error = model_.error,
                          .baseline = model_.baseline,
                          .population = population_draws(model_, *done.draws),
                          .monitoring = monitoring_};
-  const Predictor predictor(saved, plan.forecast, for_new_patients(study_.sampler), plan.max_mcse,
-                            read_context(study_.settings).device.cpu_target);
+  const Predictor predictor(saved, study_.forecast, for_new_patients(study_.options.sampler),
+                            options.max_mcse, context.device.cpu_target);
   const std::optional<Encoding>& encoding = running_[fit].encoding;
   for (std::size_t l = planned.first_landmark; l < planned.first_landmark + planned.landmarks;
        ++l) {
@@ -213,7 +214,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
     std::vector<NewPatient> patients;
     std::vector<std::size_t> in_cohort;
     for (const std::size_t i : entering) {
-      patients.push_back({&test_[i], plan.window(l).landmark});
+      patients.push_back({&test_[i], options.window(l).landmark});
       in_cohort.push_back(split_.test[i]);
     }
     const Design design = encoding ? encoding->apply(study_.covariates_at(l), in_cohort) : Design();
@@ -221,7 +222,8 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
     predictor.run(patients, design, key_of(l, planned.model),
                   [&](std::size_t i, const FitResult& patient, const Risk& risk) {
                     made[i] = {risk, patient.verdict};
-                  });
+                  },
+                  {.stop = context.stop});
     FitRecord& record = *result_.landmarks[l].models[planned.model].fit;
     for (std::size_t i = 0; i < made.size(); ++i) {
       const auto& [risk, verdict] = made[i];
@@ -232,12 +234,12 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done) {
   }
 }
 
-void Replicate::take(std::size_t fit, const FitResult& done) {
+void Replicate::take(std::size_t fit, const FitResult& done, const Context& context) {
   const auto [model, landmark, served] = fits_[fit];
   for (std::size_t l = landmark; l < landmark + served; ++l) {
     result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error);
   }
-  if (study_.plan.training_only) predict_test_patients(fit, done);
+  if (study_.options.training_only) predict_test_patients(fit, done, context);
   const std::vector<std::size_t> entering = entrants(landmark);
   const std::vector<Risk>& risks = running_[fit].rule->risks(*done.draws);
   for (std::size_t i = 0; i < risks.size(); ++i) {

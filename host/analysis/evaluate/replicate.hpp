@@ -31,7 +31,7 @@ class Replicate {
   Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits);
 
   Fit make(std::size_t fit);
-  void take(std::size_t fit, const FitResult& done);
+  void take(std::size_t fit, const FitResult& done, const Context& context);
   /// Counts one more fit as finished, and returns whether that was the last.
   bool count_finished() { return ++finished_ == fits_.size(); }
 
@@ -50,7 +50,7 @@ class Replicate {
   void forecast_linearly(std::size_t model);
   void keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
                      double probability, double mcse);
-  void predict_test_patients(std::size_t fit, const FitResult& done);
+  void predict_test_patients(std::size_t fit, const FitResult& done, const Context& context);
   FitKey key_of(std::size_t landmark, std::size_t model) const;
 
   const Study& study_;

@@ -71,13 +71,13 @@ UnitRows ReplicateResult::to_rows() const {
   return rows;
 }
 
-ReplicateResult ReplicateResult::from_rows(const UnitRows& rows, const StudySettings& settings) {
+ReplicateResult ReplicateResult::from_rows(const UnitRows& rows, const EvaluateOptions& options) {
   ReplicateResult result;
   for (const Datum& id : rows.at("patients").at(0)) {
     result.test_patients.push_back(std::get<std::string>(id.value));
   }
-  const std::size_t models = settings.models.size();
-  for (std::size_t l = 0; l < settings.landmarks.size(); ++l) {
+  const std::size_t models = options.models.size();
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
     LandmarkResult& landmark = result.landmarks.emplace_back();
     landmark.training_rate = cell_as<double>(rows.at("training_rate").at(l), 0);
     const std::vector<double> statuses = row_numbers(rows.at("status").at(l));

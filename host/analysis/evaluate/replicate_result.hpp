@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "host/analysis/evaluate/options.hpp"
 #include "host/analysis/evaluate/outcomes.hpp"
-#include "host/analysis/evaluate/study_settings.hpp"
-#include "host/analysis/long_run/journal.hpp"
+#include "host/analysis/long_run/checkpoint.hpp"
 
 namespace nadir {
 
@@ -48,7 +48,7 @@ struct ReplicateResult {
   std::vector<LandmarkResult> landmarks;
 
   UnitRows to_rows() const;
-  static ReplicateResult from_rows(const UnitRows& rows, const StudySettings& settings);
+  static ReplicateResult from_rows(const UnitRows& rows, const EvaluateOptions& options);
 };
 
 }  // namespace nadir

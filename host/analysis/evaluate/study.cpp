@@ -6,12 +6,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
-#include "host/options/forecast_options.hpp"
-#include "host/options/model_options.hpp"
-#include "host/options/sampler_options.hpp"
-#include "host/report/result.hpp"
 
 namespace nadir {
 namespace {
@@ -19,26 +16,16 @@ namespace {
 /// A study's fits need a sixth of the draws that `fit` does, so longer tuning would not pay.
 constexpr int warmup_of_study = 160;
 
-/// Returns the factor.
-double convert_to_rule_unit(Cohort& cohort, const Settings& settings) {
-  const std::string unit = read_rule_options(settings).unit;
-  if (unit.empty()) return 1;
-  const double factor = unit_factor(cohort.unit, unit).value();
-  convert_unit(cohort, unit);
-  return factor;
-}
-
-std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& result,
-                                                    ResultTable& notes) {
-  if (study.plan.models.back() != StudyModel::covariates) return {};
-  const Covariates covariates(study.cohort, study.settings);
-  result.add_sources(covariates.sources());
-  result.leave_out(covariates.left_out());
-  for (const std::string& note : covariates.notes()) notes.rows.push_back({note});
+std::vector<CovariateValues> covariates_by_landmark(Study& study, const Dataset& data) {
+  if (study.options.models.back() != StudyModel::covariates) return {};
+  const Covariates covariates(data, study.cohort, study.options.covariates);
+  std::ranges::copy(covariates.sources(), std::back_inserter(study.cohort.sources));
+  std::ranges::copy(covariates.left_out(), std::back_inserter(study.cohort.left_out));
+  std::ranges::copy(covariates.notes(), std::back_inserter(study.outline.notes));
   if (!covariates.has_series()) return {covariates.at()};
   std::vector<CovariateValues> values;
-  for (std::size_t l = 0; l < study.plan.landmarks.size(); ++l) {
-    values.push_back(covariates.at(study.plan.window(l).landmark));
+  for (std::size_t l = 0; l < study.options.landmarks.size(); ++l) {
+    values.push_back(covariates.at(study.options.window(l).landmark));
   }
   return values;
 }
@@ -46,41 +33,40 @@ std::vector<CovariateValues> covariates_by_landmark(const Study& study, Result& 
 /// Copies of a patient share their covariates and their values. So with enough columns a regression
 /// fits every patient exactly, omega falls to 0, and the forecasts are noise. The count rests on no
 /// value from after a landmark.
-bool copies_would_overfit(const Study& study, ResultTable& notes) {
+bool copies_would_overfit(const Study& study, std::vector<std::string>& notes) {
   if (study.covariates.empty()) return false;
   std::size_t columns = 0;
   for (const Covariate& variable : study.covariates.front().variables) {
     columns += std::max({variable.levels.size(), variable.breaks.size() + 1, std::size_t{2}}) - 1;
   }
   const std::size_t patients = study.cohort.patients.size();
-  if (static_cast<double>(columns) <= study.plan.copies_until * static_cast<double>(patients))
+  if (static_cast<double>(columns) <= study.options.copies_until * static_cast<double>(patients))
     return false;
-  notes.rows.push_back(
-      {fmt::format("With {} of covariates for {}, `covariates` trains on each patient of a "
-                   "bootstrap sample once, "
-                   "since it could fit repeated patients exactly.",
-                   counted(columns, "column"), counted(patients, "patient"))});
+  notes.push_back(
+      fmt::format("With {} of covariates for {}, `covariates` trains on each patient of a "
+                  "bootstrap sample once, since it could fit repeated patients exactly.",
+                  counted(columns, "column"), counted(patients, "patient")));
   return true;
 }
 
 /// Landmarks and the horizon are in cycles, which are easily typed as days.
-void check_against_follow_up(const Study& study, ResultTable& notes) {
+void check_against_follow_up(const Study& study, std::vector<std::string>& notes) {
   double last = 0;
   for (const FollowUp& course : study.follow_ups)
     last = std::max(last, course.event ? course.event->day : course.clear_until);
-  const ForecastSettings& forecast = study.plan.forecast;
-  if (study.settings.given("relapse.horizon") && forecast.horizon > 2 * last) {
-    study.settings.refuse("relapse.horizon",
-                          fmt::format("that is {:g} days, and no patient is followed past day "
-                                      "{:g}, so give it in cycles of {:g} days",
-                                      forecast.horizon, last, forecast.cycle));
+  const ForecastSettings& forecast = study.forecast;
+  if (study.options.horizon_given && forecast.horizon > 2 * last) {
+    throw OptionError("relapse.horizon",
+                      fmt::format("that is {:g} days, and no patient is followed past day "
+                                  "{:g}, so give it in cycles of {:g} days",
+                                  forecast.horizon, last, forecast.cycle));
   }
-  const double middle = study.plan.window(study.plan.landmarks.size() / 2).landmark;
+  const double middle = study.options.window(study.options.landmarks.size() / 2).landmark;
   if (middle >= last) {
-    notes.rows.push_back({fmt::format(
+    notes.push_back(fmt::format(
         "The middle landmark is day {:g}, and no patient is followed past day {:g}: landmarks are "
         "cycles of {:g} days, and times are days unless --time-unit is given.",
-        middle, last, forecast.cycle)});
+        middle, last, forecast.cycle));
   }
 }
 
@@ -88,62 +74,57 @@ ResultTable cohort_at_risk(const Study& study) {
   std::vector<std::size_t> everyone(study.follow_ups.size());
   std::iota(everyone.begin(), everyone.end(), 0);
   ResultTable table{.columns = {"landmark", "day", "at_risk", "events", "censored"}};
-  for (std::size_t l = 0; l < study.plan.landmarks.size(); ++l) {
-    const ForecastWindow window = study.plan.window(l);
+  for (std::size_t l = 0; l < study.options.landmarks.size(); ++l) {
+    const ForecastWindow window = study.options.window(l);
     int at_risk = 0;
     int events = 0;
     int censored = 0;
     for (const auto& outcome :
-         window_outcomes(study.follow_ups, everyone, window, study.plan.lost)) {
+         window_outcomes(study.follow_ups, everyone, window, study.options.lost)) {
       at_risk += outcome.at_risk() ? 1 : 0;
       events += outcome.status == WindowStatus::event ? 1 : 0;
       censored += outcome.status == WindowStatus::censored ? 1 : 0;
     }
-    table.rows.push_back({study.plan.landmarks[l], window.landmark, at_risk, events, censored});
+    table.rows.push_back({study.options.landmarks[l], window.landmark, at_risk, events, censored});
   }
   return table;
 }
 
 }  // namespace
 
-Study::Study(Cohort loaded, const Settings& given, Result& result)
-    : settings(given),
-      plan(read_study_settings(given)),
-      sampler(read_sampler_settings(given)),
-      cohort(std::move(loaded)) {
+Study::Study(const Dataset& data, EvaluateOptions given)
+    : options(std::move(given)),
+      forecast(options.forecast.in_unit(options.forecast.rule.unit)),
+      cohort(data.cohort) {
+  SamplerSettings& sampler = options.sampler;
   if (!sampler.warmup && sampler.sampler != Sampler::nuts) sampler.warmup = warmup_of_study;
   // Further passes serve only tau, which a study does not report.
   if (!sampler.regression_passes) sampler.regression_passes = 1;
-  read_rule_options(settings).in_unit(cohort.unit);  // refuses a unit that does not suit it
-  prepare_for_curve(cohort, read_model_options(settings, plan.curve));
-  unit_factor_ = convert_to_rule_unit(cohort, settings);
-  result.add_cohort(cohort);
-  // Whatever a fit would refuse is refused now, and not after hours of work.
-  if (plan.models.back() != StudyModel::linear) model_for(cohort);
-
-  ResultTable notes{.columns = {"note"}};
-  std::vector<std::string> missing;
-  const auto further = first_further_events(cohort, settings, missing);
-  for (const std::string& note : missing) notes.rows.push_back({note});
-  for (std::size_t i = 0; i < cohort.patients.size(); ++i) {
-    follow_ups.push_back(follow_up(plan.forecast.rule, cohort.patients[i], further[i]));
+  const RuleOptions& rule = options.forecast.rule;
+  rule.in_unit(cohort.unit);  // refuses a unit that does not suit it
+  prepare_for_curve(cohort, options.model);
+  if (!rule.unit.empty()) {
+    options.model.unit_factor = unit_factor(cohort.unit, rule.unit).value();
+    convert_unit(cohort, rule.unit);
   }
-  check_against_follow_up(*this, notes);
-  covariates = covariates_by_landmark(*this, result, notes);
-  covariates_without_copies = copies_would_overfit(*this, notes);
+  // Whatever a fit would refuse is refused now, and not after hours of work.
+  if (options.models.back() != StudyModel::linear) model_for(cohort);
 
-  result.record("patients", cohort.patients.size());
-  result.record("unit", cohort.unit);
-  result.record_table("at_risk", cohort_at_risk(*this));
-  result.record_table("notes", std::move(notes));
+  outline = {cohort.patients.size(), cohort.unit};
+  const auto further = first_further_events(data, cohort, options.further_events, outline.notes);
+  for (std::size_t i = 0; i < cohort.patients.size(); ++i) {
+    follow_ups.push_back(follow_up(forecast.rule, cohort.patients[i], further[i]));
+  }
+  check_against_follow_up(*this, outline.notes);
+  covariates = covariates_by_landmark(*this, data);
+  covariates_without_copies = copies_would_overfit(*this, outline.notes);
+  outline.at_risk = cohort_at_risk(*this);
 }
 
 CurveModel Study::model_for(const Cohort& training) const {
   std::vector<const Patient*> patients;
   for (const Patient& patient : training.patients) patients.push_back(&patient);
-  ModelOptions options = read_model_options(settings, plan.curve);
-  options.unit_factor = unit_factor_;
-  return curve_model(options, choose_error(training, options), patients, cohort.unit);
+  return curve_model(options.model, choose_error(training, options.model), patients, cohort.unit);
 }
 
 bool Study::can_fit(const BootstrapSplit& split) const {

@@ -4,14 +4,19 @@
 #include <cstddef>
 #include <vector>
 
+#include "host/analysis/evaluate/options.hpp"
 #include "host/analysis/evaluate/outcomes.hpp"
-#include "host/analysis/evaluate/study_settings.hpp"
-#include "host/data/covariates.hpp"
-#include "host/options/settings.hpp"
+#include "host/core/result_table.hpp"
 
 namespace nadir {
 
-class Result;
+/// All that the conclusion needs of the data, so that shards can be merged without them.
+struct StudyCohort {
+  std::size_t patients = 0;
+  std::string unit;
+  ResultTable at_risk;  ///< the whole cohort's numbers at each landmark
+  std::vector<std::string> notes;
+};
 
 /// Indices into the cohort, ascending.
 struct BootstrapSplit {
@@ -21,11 +26,9 @@ struct BootstrapSplit {
 
 BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::size_t replicate);
 
-class Study {
- public:
+struct Study {
   /// Converts the values to the rule's unit, so that their own unit cannot change a result.
-  /// Reads the further events and the covariates, and records in `result` what the report needs.
-  Study(Cohort loaded, const Settings& given, Result& result);
+  Study(const Dataset& data, EvaluateOptions given);
 
   /// What is known at an index into the landmarks.
   const CovariateValues& covariates_at(std::size_t landmark) const {
@@ -37,18 +40,15 @@ class Study {
   /// Not if there is no one to test, or nothing but zeros to train on.
   bool can_fit(const BootstrapSplit& split) const;
 
-  Settings settings;
-  StudySettings plan;
-  SamplerSettings sampler;
-  Cohort cohort;
+  EvaluateOptions options;  ///< with a study's own defaults for the sampler
+  ForecastSettings forecast;
+  Cohort cohort;  ///< with the covariates' sources, and the rows that they left out
+  StudyCohort outline;
   std::vector<FollowUp> follow_ups;
   /// None, one for each landmark, or one for all if there are no lab series.
   std::vector<CovariateValues> covariates;
   /// Whether the covariate model trains on each patient of a bootstrap sample only once.
   bool covariates_without_copies = false;
-
- private:
-  double unit_factor_ = 1;
 };
 
 }  // namespace nadir

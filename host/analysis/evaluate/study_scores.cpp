@@ -53,24 +53,39 @@ std::vector<MetricChoice> all_metrics_under(ThresholdRule rule) {
   return metrics;
 }
 
-StudyScores::StudyScores(const StudySettings& settings)
-    : settings_(settings),
-      series_(settings.landmarks.size() * settings.models.size() * metric_slots),
-      totals_(settings.landmarks.size()),
-      bins_(settings.models.size()) {}
+MetricChoice metric_named(std::string_view name, ThresholdRule rule) {
+  const std::vector<MetricChoice> metrics = all_metrics_under(rule);
+  return *std::find_if(metrics.begin(), metrics.end(),
+                       [&](MetricChoice metric) { return metric.name == name; });
+}
+
+std::vector<std::pair<std::size_t, std::size_t>> model_pairs(const EvaluateOptions& options) {
+  std::vector<std::pair<std::size_t, std::size_t>> pairs;
+  for (std::size_t model = 1; model < options.models.size(); ++model) {
+    for (std::size_t baseline = 0; baseline < model; ++baseline)
+      pairs.emplace_back(model, baseline);
+  }
+  return pairs;
+}
+
+StudyScores::StudyScores(const EvaluateOptions& options)
+    : options_(options),
+      series_(options.landmarks.size() * options.models.size() * metric_slots),
+      totals_(options.landmarks.size()),
+      bins_(options.models.size()) {}
 
 std::size_t StudyScores::place(std::size_t landmark, std::size_t model, std::size_t slot) const {
-  return (landmark * settings_.models.size() + model) * metric_slots + slot;
+  return (landmark * options_.models.size() + model) * metric_slots + slot;
 }
 
 MetricValue StudyScores::threshold(ThresholdRule rule, const ScoredSet& set,
                                    const LandmarkResult& landmark, std::size_t model) const {
   if (rule == ThresholdRule::sensitivity)
-    return set.threshold_for_sensitivity(settings_.sensitivity);
+    return set.threshold_for_sensitivity(options_.sensitivity);
   if (rule == ThresholdRule::best_f1) return set.threshold_for_best_f1();
   if (rule == ThresholdRule::fixed) {
-    return {settings_.models[model] == StudyModel::linear ? settings_.fixed_linear_threshold
-                                                          : settings_.fixed_threshold};
+    return {options_.models[model] == StudyModel::linear ? options_.fixed_linear_threshold
+                                                         : options_.fixed_threshold};
   }
   return {landmark.training_rate,
           std::isnan(landmark.training_rate) ? Undefined::no_training_rate : Undefined::no};
@@ -105,7 +120,7 @@ void StudyScores::add(const ReplicateResult& replicate) {
       totals_[l].at_risk += outcome.at_risk() ? 1 : 0;
       totals_[l].events += outcome.status == WindowStatus::event ? 1 : 0;
     }
-    for (std::size_t model = 0; model < settings_.models.size(); ++model) {
+    for (std::size_t model = 0; model < options_.models.size(); ++model) {
       const std::vector<MetricValue> values = score(replicate.landmarks[l], model);
       for (std::size_t slot = 0; slot < metric_slots; ++slot) {
         Series& series = series_[place(l, model, slot)];
@@ -117,8 +132,9 @@ void StudyScores::add(const ReplicateResult& replicate) {
   ++replicates_;
 }
 
-double StudyScores::latest(std::size_t landmark, std::size_t model, MetricChoice metric) const {
-  return series_[place(landmark, model, metric.slot)].values.back();
+double StudyScores::value(std::size_t replicate, std::size_t landmark, std::size_t model,
+                          MetricChoice metric) const {
+  return series_[place(landmark, model, metric.slot)].values[replicate];
 }
 
 MetricSummary StudyScores::over_replicates(std::vector<double> values) const {
@@ -127,7 +143,7 @@ MetricSummary StudyScores::over_replicates(std::vector<double> values) const {
   summary.replicates = values.size();
   summary.mean = mean(values);
   if (values.size() < 2) return summary;
-  const Interval interval = central_interval(values, settings_.interval);
+  const Interval interval = central_interval(values, options_.interval);
   summary.lower = interval.lower;
   summary.upper = interval.upper;
   return summary;
@@ -136,7 +152,7 @@ MetricSummary StudyScores::over_replicates(std::vector<double> values) const {
 MetricSummary StudyScores::contrast(Landmark landmark, std::size_t model,
                                     std::optional<std::size_t> baseline, std::size_t slot) const {
   const std::size_t first = landmark.value_or(0);
-  const std::size_t end = landmark ? first + 1 : settings_.landmarks.size();
+  const std::size_t end = landmark ? first + 1 : options_.landmarks.size();
   std::vector<double> values;
   std::set<Undefined> reasons;
   for (std::size_t replicate = 0; replicate < replicates_; ++replicate) {
@@ -197,7 +213,7 @@ TestCounts StudyScores::counts(std::size_t landmark) const {
 }
 
 bool StudyScores::few_events(std::size_t landmark) const {
-  return counts(landmark).events < settings_.few_events;
+  return counts(landmark).events < options_.few_events;
 }
 
 }  // namespace nadir

@@ -22,6 +22,10 @@ struct MetricChoice {
 std::vector<MetricChoice> decision_metrics_under(ThresholdRule rule);
 /// The metrics of the probabilities, then those.
 std::vector<MetricChoice> all_metrics_under(ThresholdRule rule);
+MetricChoice metric_named(std::string_view name, ThresholdRule rule);
+
+/// Indices of a model and of the simpler one that it is compared with.
+std::vector<std::pair<std::size_t, std::size_t>> model_pairs(const EvaluateOptions& options);
 
 /// Over the replicates in which a metric is defined. An interval needs two.
 struct MetricSummary {
@@ -48,18 +52,20 @@ struct TestCounts {
   double events = 0;
 };
 
-/// Landmarks and models are indices into those of the settings.
+/// Landmarks and models are indices into those of the options.
 class StudyScores {
  public:
   /// No landmark means each replicate's mean over the landmarks at which the metric is defined.
   using Landmark = std::optional<std::size_t>;
 
-  explicit StudyScores(const StudySettings& settings);
+  explicit StudyScores(const EvaluateOptions& options);
 
+  const EvaluateOptions& options() const { return options_; }
   void add(const ReplicateResult& replicate);
   std::size_t replicates() const { return replicates_; }
-  /// In the replicate that was added last.
-  double latest(std::size_t landmark, std::size_t model, MetricChoice metric) const;
+  /// `replicate` counts those added, from 0.
+  double value(std::size_t replicate, std::size_t landmark, std::size_t model,
+               MetricChoice metric) const;
 
   MetricSummary summary(Landmark landmark, std::size_t model, MetricChoice metric) const;
   /// Of the model's metric less the baseline's, in the same replicate and at the same landmark.
@@ -90,7 +96,7 @@ class StudyScores {
                          std::size_t slot) const;
   MetricSummary over_replicates(std::vector<double> values) const;
 
-  const StudySettings& settings_;
+  EvaluateOptions options_;
   std::size_t replicates_ = 0;
   std::vector<Series> series_;
   std::vector<TestCounts> totals_;

@@ -66,7 +66,9 @@ std::vector<TimeToEvent> progression_times(SurvivalStudy& study, const Settings&
       further.empty() ? "marker progression only" : short_list(further) + " or marker progression",
       describe_rule(rule, cohort.unit));
   std::vector<TimeToEvent> times;
-  const auto first_further = first_further_events(cohort, settings, study.notes);
+  Dataset data;
+  if (PatientTable::given(settings)) data.patients.emplace(settings);
+  const auto first_further = first_further_events(data, cohort, further, study.notes);
   for (std::size_t i = 0; i < cohort.patients.size(); ++i) {
     const FollowUp course = follow_up(rule, cohort.patients[i], first_further[i]);
     times.push_back(

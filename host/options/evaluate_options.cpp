@@ -1,4 +1,4 @@
-#include "host/analysis/evaluate/study_settings.hpp"
+#include "host/options/evaluate_options.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -6,14 +6,14 @@
 #include <sstream>
 
 #include "host/options/forecast_options.hpp"
+#include "host/options/input_options.hpp"
 #include "host/options/model_options.hpp"
-#include "host/options/settings.hpp"
+#include "host/options/sampler_options.hpp"
 
 namespace nadir {
 namespace {
 
 constexpr int last_landmark = 1000;
-constexpr std::array<std::string_view, 3> study_model_names{"linear", "population", "covariates"};
 
 [[noreturn]] void refuse_landmarks(const Settings& settings) {
   settings.refuse("evaluate.landmarks",
@@ -50,8 +50,7 @@ std::vector<int> read_landmarks(const Settings& settings) {
 }
 
 std::vector<StudyModel> read_study_models(const Settings& settings) {
-  const bool has_covariates =
-      !settings.texts("covariates.use").empty() || !settings.texts("covariates.series").empty();
+  const bool has_covariates = !read_covariate_options(settings).empty();
   std::set<StudyModel> models;
   for (const std::string& name : settings.texts("evaluate.models")) {
     const auto* found = std::find(study_model_names.begin(), study_model_names.end(), name);
@@ -72,18 +71,17 @@ std::vector<StudyModel> read_study_models(const Settings& settings) {
 
 }  // namespace
 
-std::string study_model_name(StudyModel model) {
-  return std::string(study_model_names.at(static_cast<std::size_t>(model)));
-}
-
-StudySettings read_study_settings(const Settings& settings) {
+EvaluateOptions read_evaluate_options(const Settings& settings) {
   const auto& rules = threshold_rule_names;
   return {
       .replicates = static_cast<std::size_t>(settings.integer("evaluate.replicates", {1, 100'000})),
       .landmarks = read_landmarks(settings),
       .models = read_study_models(settings),
-      .curve = read_curve(settings, "evaluate.curve"),
-      .forecast = read_forecast_options(settings).in_unit(read_rule_options(settings).unit),
+      .model = read_model_options(settings, read_curve(settings, "evaluate.curve")),
+      .covariates = read_covariate_options(settings),
+      .sampler = read_sampler_settings(settings),
+      .forecast = read_forecast_options(settings),
+      .horizon_given = settings.given("relapse.horizon"),
       .linear_sd = settings.number_or_auto("relapse.linear_sd", positive),
       .max_mcse = settings.number("evaluate.max_mcse", {positive.min, 1}),
       .copies_until = settings.number("evaluate.copies_until", not_negative),

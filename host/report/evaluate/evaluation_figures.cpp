@@ -1,4 +1,4 @@
-#include "host/analysis/evaluate/study_figures.hpp"
+#include "host/report/evaluate/evaluation_figures.hpp"
 
 #include <fmt/core.h>
 
@@ -47,37 +47,18 @@ std::string metric_title(std::string_view name) {
   return title;
 }
 
-MetricChoice metric_named(std::string_view name, ThresholdRule rule) {
-  const std::vector<MetricChoice> metrics = all_metrics_under(rule);
-  return *std::find_if(metrics.begin(), metrics.end(),
-                       [&](MetricChoice metric) { return metric.name == name; });
-}
-
-std::string describe_threshold(ThresholdRule rule, const StudySettings& settings) {
-  if (rule == ThresholdRule::event_rate) return "the event rate among training patients at risk";
-  if (rule == ThresholdRule::fixed) {
-    return fmt::format("{:g} for the Bayesian models and {:g} for linear", settings.fixed_threshold,
-                       settings.fixed_linear_threshold);
-  }
-  return (rule == ThresholdRule::best_f1
-              ? "the one with the best F1"
-              : fmt::format("the highest with {:g}% sensitivity", 100 * settings.sensitivity)) +
-         " in each test set, which uses the test labels and so flatters every model";
-}
-
 std::string StudyFigures::bands() const {
-  return fmt::format("Means and {:g}% percentile intervals over {}.", 100 * settings_.interval,
+  return fmt::format("Means and {:g}% percentile intervals over {}.", 100 * options_.interval,
                      counted(scores_.replicates(), "replicate"));
 }
 
 Panel StudyFigures::by_landmark(Axis y) const {
-  return {.x = {fmt::format("Landmark (cycles of {:g} days)", settings_.forecast.cycle)},
+  return {.x = {fmt::format("Landmark (cycles of {:g} days)", options_.forecast.cycle)},
           .y = std::move(y)};
 }
 
 Layer StudyFigures::model_layer(std::size_t model) const {
-  return {.label = study_model_name(settings_.models[model]),
-          .colour = model_colour(settings_.models[model])};
+  return {.label = options_.model_name(model), .colour = model_colour(options_.models[model])};
 }
 
 Panel StudyFigures::metric_panel(MetricChoice metric) const {
@@ -89,10 +70,10 @@ Panel StudyFigures::metric_panel(MetricChoice metric) const {
     if (metric.name != "brier") panel.y.max = 1;
   }
   if (metric.name == "auc") panel.layers.push_back(horizontal_rule(0.5));
-  for (std::size_t model = 0; model < settings_.models.size(); ++model) {
+  for (std::size_t model = 0; model < options_.models.size(); ++model) {
     Layer layer = model_layer(model);
-    for (std::size_t l = 0; l < settings_.landmarks.size(); ++l) {
-      add_summary(layer, settings_.landmarks[l], scores_.summary(l, model, metric));
+    for (std::size_t l = 0; l < options_.landmarks.size(); ++l) {
+      add_summary(layer, options_.landmarks[l], scores_.summary(l, model, metric));
     }
     add_marked_line(panel, layer);
   }
@@ -117,8 +98,8 @@ Figure StudyFigures::metrics() const {
   Figure figure{.name = "metrics",
                 .title = "Metrics by landmark",
                 .caption = fmt::format("{} The threshold is {}.", bands(),
-                                       describe_threshold(settings_.threshold, settings_))};
-  for (const MetricChoice metric : all_metrics_under(settings_.threshold)) {
+                                       describe_threshold(options_.threshold, options_))};
+  for (const MetricChoice metric : all_metrics_under(options_.threshold)) {
     if (metric.name != "expected" && metric.name != "observed") {
       figure.panels.push_back(metric_panel(metric));
     }
@@ -131,7 +112,7 @@ Figure StudyFigures::under_threshold(ThresholdRule rule) const {
   Figure figure{.name = "threshold_" + name,
                 .title = fmt::format("Metrics under the threshold rule '{}'", name),
                 .caption = fmt::format("{} The threshold is {}.", bands(),
-                                       describe_threshold(rule, settings_))};
+                                       describe_threshold(rule, options_))};
   for (const MetricChoice metric : decision_metrics_under(rule)) {
     figure.panels.push_back(metric_panel(metric));
   }
@@ -143,15 +124,14 @@ Figure StudyFigures::differences() const {
                 .title = "Paired differences between models",
                 .caption = bands() + " A higher AUC and a lower Brier score are better.",
                 .columns = 2};
-  for (const auto& [model, baseline] : model_pairs(settings_)) {
+  for (const auto& [model, baseline] : model_pairs(options_)) {
     for (const std::string_view name : {"auc", "brier"}) {
       Panel panel = by_landmark({"Difference in " + metric_title(name)});
       panel.title = model_layer(model).label + " minus " + model_layer(baseline).label;
       Layer layer{.colour = model_layer(model).colour};
-      for (std::size_t l = 0; l < settings_.landmarks.size(); ++l) {
-        add_summary(
-            layer, settings_.landmarks[l],
-            scores_.difference(l, model, baseline, metric_named(name, settings_.threshold)));
+      for (std::size_t l = 0; l < options_.landmarks.size(); ++l) {
+        add_summary(layer, options_.landmarks[l],
+                    scores_.difference(l, model, baseline, metric_named(name, options_.threshold)));
       }
       panel.layers.push_back(horizontal_rule(0));
       add_marked_line(panel, layer);
@@ -165,7 +145,7 @@ Figure StudyFigures::calibration() const {
   Figure figure{.name = "calibration",
                 .title = "Calibration",
                 .caption = bands() + " The forecasts of all landmarks are pooled in bins."};
-  for (std::size_t model = 0; model < settings_.models.size(); ++model) {
+  for (std::size_t model = 0; model < options_.models.size(); ++model) {
     Layer layer{.mark = Mark::points, .colour = model_layer(model).colour};
     for (const CalibrationBin& bin : scores_.calibration(model)) {
       add_summary(layer, bin.expected, bin.observed);
@@ -186,13 +166,13 @@ Figure StudyFigures::diagnostics(const FitTally& tally) const {
                                       {"Smallest ESS", &tally.least_ess},
                                       {"Largest error of a forecast", &tally.worst_mcse}}) {
     Panel panel = by_landmark({label});
-    for (std::size_t model = 0; model < settings_.models.size(); ++model) {
-      if (settings_.models[model] == StudyModel::linear) continue;
+    for (std::size_t model = 0; model < options_.models.size(); ++model) {
+      if (options_.models[model] == StudyModel::linear) continue;
       Layer layer = model_layer(model);
       layer.mark = Mark::points;
-      for (std::size_t l = 0; l < settings_.landmarks.size(); ++l) {
-        layer.x.push_back(settings_.landmarks[l]);
-        layer.y.push_back((*values)[l * settings_.models.size() + model]);
+      for (std::size_t l = 0; l < options_.landmarks.size(); ++l) {
+        layer.x.push_back(options_.landmarks[l]);
+        layer.y.push_back((*values)[l * options_.models.size() + model]);
       }
       panel.layers.push_back(std::move(layer));
     }

@@ -1,15 +1,14 @@
 // The figures of a study.
 #pragma once
 
-#include "host/analysis/evaluate/study_tables.hpp"
+#include "host/analysis/evaluate/evaluate.hpp"
 #include "host/report/figure.hpp"
 
 namespace nadir {
 
 class StudyFigures {
  public:
-  StudyFigures(const StudySettings& settings, const StudyScores& scores)
-      : settings_(settings), scores_(scores) {}
+  explicit StudyFigures(const StudyScores& scores) : options_(scores.options()), scores_(scores) {}
 
   Figure at_risk(const ResultTable& numbers) const;
   Figure metrics() const;
@@ -24,14 +23,11 @@ class StudyFigures {
   Panel metric_panel(MetricChoice metric) const;
   std::string bands() const;
 
-  const StudySettings& settings_;
+  const EvaluateOptions& options_;
   const StudyScores& scores_;
 };
 
 /// "AUC", "Brier score", ...
 std::string metric_title(std::string_view name);
-MetricChoice metric_named(std::string_view name, ThresholdRule rule);
-/// "the event rate among training patients at risk", ...
-std::string describe_threshold(ThresholdRule rule, const StudySettings& settings);
 
 }  // namespace nadir

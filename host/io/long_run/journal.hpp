@@ -10,12 +10,11 @@
 #include <string>
 #include <vector>
 
-#include "host/core/result_table.hpp"
+#include "host/analysis/long_run/checkpoint.hpp"
 
 namespace nadir {
 
-/// What one unit of work yields: rows, by the name of their table. Numbers come back bit for bit.
-using UnitRows = std::map<std::string, std::vector<std::vector<Datum>>>;
+inline constexpr const char* journal_name = "units.bin";
 
 /// Where each whole record of a journal lies. A record cut short by a kill, or damaged, ends it.
 struct JournalIndex {
@@ -25,7 +24,8 @@ struct JournalIndex {
 
 /// A missing file is an empty journal. Throws InputError for one of a newer format.
 JournalIndex index_journal(const std::filesystem::path& path);
-UnitRows read_journal_record(const std::filesystem::path& path, std::uint64_t offset);
+/// The units of one journal or of every shard's, in a run of `total`.
+FinishedUnits read_journals(const std::vector<std::filesystem::path>& paths, std::size_t total);
 
 class JournalWriter {
  public:

@@ -1,6 +1,6 @@
 // After a line that names the format and its version, each record is a RecordHead and the rows in
 // MessagePack.
-#include "host/analysis/long_run/journal.hpp"
+#include "host/io/long_run/journal.hpp"
 
 #include <fmt/core.h>
 #include <zlib.h>
@@ -80,6 +80,14 @@ UnitRows unpacked_rows(const std::string& body) {
   return rows;
 }
 
+UnitRows read_journal_record(const std::filesystem::path& path, std::uint64_t offset) {
+  std::ifstream file(path, std::ios::binary);
+  file.seekg(static_cast<std::streamoff>(offset));
+  const auto record = next_record(file, std::filesystem::file_size(path));
+  if (!record) throw std::runtime_error(path.string() + " changed while it was being read.");
+  return unpacked_rows(record->second);
+}
+
 }  // namespace
 
 JournalIndex index_journal(const std::filesystem::path& path) {
@@ -102,12 +110,21 @@ JournalIndex index_journal(const std::filesystem::path& path) {
   return index;
 }
 
-UnitRows read_journal_record(const std::filesystem::path& path, std::uint64_t offset) {
-  std::ifstream file(path, std::ios::binary);
-  file.seekg(static_cast<std::streamoff>(offset));
-  const auto record = next_record(file, std::filesystem::file_size(path));
-  if (!record) throw std::runtime_error(path.string() + " changed while it was being read.");
-  return unpacked_rows(record->second);
+FinishedUnits read_journals(const std::vector<std::filesystem::path>& paths, std::size_t total) {
+  using Places = std::map<std::size_t, std::pair<std::size_t, std::uint64_t>>;
+  const auto places = std::make_shared<Places>();
+  for (std::size_t journal = 0; journal < paths.size(); ++journal) {
+    for (const auto& [unit, offset] : index_journal(paths[journal]).offsets) {
+      (*places)[unit] = {journal, offset};
+    }
+  }
+  FinishedUnits units{.whole_run = places->size() == total};
+  for (const auto& [unit, place] : *places) units.numbers.push_back(unit);
+  units.read = [paths, places](std::size_t unit) {
+    const auto [journal, offset] = places->at(unit);
+    return read_journal_record(paths[journal], offset);
+  };
+  return units;
 }
 
 JournalWriter::JournalWriter(std::filesystem::path path, std::uint64_t sound_bytes)

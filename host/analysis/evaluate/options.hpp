@@ -1,4 +1,4 @@
-// The [evaluate] settings, validated.
+// What the user asks of a bootstrap evaluation.
 #pragma once
 
 #include <array>
@@ -11,11 +11,14 @@
 
 #include "host/analysis/evaluate/outcomes.hpp"
 #include "host/analysis/forecast/forecaster.hpp"
+#include "host/data/covariates.hpp"
+#include "host/engine/sampler_settings.hpp"
 
 namespace nadir {
 
 enum class StudyModel : std::uint32_t { linear, population, covariates };
-std::string study_model_name(StudyModel model);
+inline constexpr std::array<std::string_view, 3> study_model_names{"linear", "population",
+                                                                   "covariates"};
 
 enum class ThresholdRule { event_rate, fixed, sensitivity, best_f1 };
 inline constexpr std::array<std::string_view, 4> threshold_rule_names{"event-rate", "fixed",
@@ -23,17 +26,20 @@ inline constexpr std::array<std::string_view, 4> threshold_rule_names{"event-rat
 constexpr bool uses_test_labels(ThresholdRule rule) { return rule >= ThresholdRule::sensitivity; }
 
 /// Amounts are in the rule's unit, to which a study converts the values.
-struct StudySettings {
+struct EvaluateOptions {
   std::size_t replicates = 0;
   std::vector<int> landmarks;      ///< cycles, ascending
   std::vector<StudyModel> models;  ///< ascending
-  CurveKind curve = CurveKind::biexponential;
-  ForecastSettings forecast;
+  ModelOptions model;
+  CovariateOptions covariates;
+  SamplerSettings sampler;
+  ForecastOptions forecast;
+  bool horizon_given = false;  ///< by the user, who may have typed it in days
   std::optional<double> linear_sd;
   double max_mcse = 0;
   double copies_until = 0;  ///< columns of covariates for each patient
   bool training_only = false;
-  bool keep_draws = false;
+  bool keep_draws = false;  ///< in the context's draw stores "draws/replicate-..."
 
   LostPatients lost = LostPatients::weighted;
   std::vector<std::string> further_events;
@@ -50,10 +56,12 @@ struct StudySettings {
   /// Of an index into `landmarks`.
   ForecastWindow window(std::size_t landmark) const {
     const double day = landmarks[landmark] * forecast.cycle;
-    return {day, day + forecast.horizon};
+    return {day, day + forecast.cycle * forecast.horizon_cycles};
+  }
+  /// Of an index into `models`.
+  std::string model_name(std::size_t index) const {
+    return std::string(study_model_names.at(static_cast<std::size_t>(models[index])));
   }
 };
-
-StudySettings read_study_settings(const Settings& settings);
 
 }  // namespace nadir

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "host/analysis/long_run/checkpoint.hpp"
 #include "host/io/run_record.hpp"
 
 namespace nadir {
@@ -22,8 +23,18 @@ struct Shard {
 /// By run.shard; nothing for a whole run.
 std::optional<Shard> read_shard(const Settings& settings);
 
-/// The first thing about `other` that could give other results than `run`, worded to follow
-/// "it", such as "has run.seed = 2, not 1". Paths, threads and the shard do not count.
-std::optional<std::string> run_difference(const RunRecord& run, const RunRecord& other);
+/// Throws InputError if `checkpoint` is of other inputs, settings or back end, or of another shard.
+void check_resumable(const RunRecord& run, const RunRecord& checkpoint, const Settings& settings);
+
+struct ShardFolder {
+  std::filesystem::path folder;
+  RunRecord run;
+  Shard shard;
+};
+
+/// Every shard of one run, by number. These two throw InputError, naming the folder, for a shard
+/// that is missing, repeated, foreign or damaged.
+std::map<std::size_t, ShardFolder> read_all_shards(const std::vector<std::string>& folders);
+FinishedUnits read_shard_units(const std::map<std::size_t, ShardFolder>& shards);
 
 }  // namespace nadir

@@ -1,0 +1,56 @@
+// What the user asks of a calibration.
+#pragma once
+
+#include <variant>
+
+#include "host/analysis/calibrate/designs.hpp"
+#include "host/analysis/ou/ou_cohort.hpp"
+#include "host/data/covariates.hpp"
+#include "host/engine/sampler_settings.hpp"
+#include "host/models/curve_model.hpp"
+#include "kernels/reductions/progression_rule.hpp"
+
+namespace nadir {
+
+/// How many thinned draws a true value is ranked among, and how many of each vector are ranked.
+struct RankingPlan {
+  std::size_t draws = 0;
+  std::size_t patients = 0;
+  std::size_t covariates = 0;
+};
+
+/// The options that the conclusion needs too.
+struct CalibrationPlan {
+  std::size_t simulations = 0;  ///< of each design
+  RankingPlan ranking;
+  double false_alarm = 0;
+  double failed_share = 0;
+  std::string fit_config;  ///< the file, if any, by which the fitted model differs
+};
+
+/// Both models state their error, the same one, and priors that are free of the data.
+struct CurveCalibration {
+  ModelOptions simulated;
+  ModelOptions fitted;
+  std::size_t simulated_covariates = 0;
+  CovariateOptions covariates;  ///< of the schedule's patients
+  std::optional<double> detection_limit;
+  std::optional<ProgressionRule> stop_at;
+};
+
+struct OuCalibration {
+  OuModel simulated;
+  OuModel fitted;
+  std::vector<double> first;  ///< the mean and SD of the first value, free of every parameter
+  std::optional<int> groups;  ///< of equal size; otherwise the schedule's own, or 2
+  OuCohortOptions cohort;
+};
+
+struct CalibrateOptions {
+  std::variant<CurveCalibration, OuCalibration> model;
+  DesignGrid designs;
+  CalibrationPlan plan;
+  SamplerSettings sampler;
+};
+
+}  // namespace nadir

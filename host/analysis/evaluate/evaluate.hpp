@@ -1,0 +1,53 @@
+// The bootstrap evaluation: every replicate, landmark and model as one batch.
+#pragma once
+
+#include <set>
+
+#include "host/analysis/evaluate/study.hpp"
+#include "host/analysis/evaluate/study_scores.hpp"
+#include "host/analysis/findings.hpp"
+#include "host/analysis/long_run/long_run.hpp"
+
+namespace nadir {
+
+/// What the table `fits` comes to.
+struct FitTally {
+  std::size_t fits = 0;
+  std::size_t extended = 0;  ///< by tuning again
+  std::size_t unfitted_replicates = 0;
+  std::string sampler;
+  std::set<std::string> errors;  ///< the error models that replicates chose
+  ResultTable failures{.columns = {"replicate", "landmark", "model", "shortfall"},
+                       .title = "Fits that did not converge"};
+  /// Over the replicates, for each landmark and then each model; NaN for `linear`.
+  std::vector<double> worst_r_hat;
+  std::vector<double> least_ess;
+  std::vector<double> worst_mcse;
+};
+
+struct Evaluation {
+  /// metrics, thresholds, differences, overall, calibration and at_risk.
+  std::map<std::string, ResultTable> tables;
+  /// forecasts, fits and replicates. They read the checkpoint, if there was one.
+  std::map<std::string, StreamedTable> streamed_tables;
+  std::shared_ptr<const StudyScores> scores;  ///< with the options
+  FitTally fits;
+  StudyCohort cohort;
+  Findings findings;
+};
+
+/// Of all replicates, or of those that the context's checkpoint assigns.
+Evaluation evaluate(const Dataset& data, const EvaluateOptions& options,
+                    const Context& context = {});
+
+/// The same from finished replicates, without the data.
+Evaluation conclude_evaluation(const EvaluateOptions& options, StudyCohort cohort,
+                               const FinishedUnits& replicates, const Context& context);
+
+/// "the event rate among training patients at risk", ...
+std::string describe_threshold(ThresholdRule rule, const EvaluateOptions& options);
+/// "1 to 4, 9" for those indices into the landmarks at which `holds`.
+std::string landmarks_where(const EvaluateOptions& options,
+                            const std::function<bool(std::size_t)>& holds);
+
+}  // namespace nadir

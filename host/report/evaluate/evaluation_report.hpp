@@ -1,0 +1,15 @@
+// An evaluation's files, pages and methods.
+#pragma once
+
+#include "host/analysis/evaluate/evaluate.hpp"
+#include "host/report/result.hpp"
+
+namespace nadir {
+
+std::vector<std::string> evaluation_files();
+void present(const Evaluation& evaluation, Result& result);
+
+/// As `present` left it in a shard's run.json.
+StudyCohort recorded_cohort(const RunRecord& run);
+
+}  // namespace nadir
