@@ -6,9 +6,9 @@
 #include <cmath>
 
 #include "host/analysis/monitoring/records.hpp"
-#include "host/analysis/monitoring/simulate_cml.hpp"
 #include "host/core/statistics.hpp"
 #include "host/data/table.hpp"
+#include "host/options/monitoring_options.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::monitoring {
@@ -18,12 +18,9 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 inline std::vector<CmlPatient> simulated_patients(std::uint32_t count, const Settings& settings) {
-  const CmlScenario scenario(settings);
-  std::vector<CmlPatient> patients;
-  for (std::uint32_t index = 0; index < count; ++index) {
-    patients.push_back(simulate_cml_patient(scenario, index));
-  }
-  return patients;
+  CmlScenario scenario = read_cml_scenario(settings);
+  scenario.size = count;
+  return simulate_cml(scenario).patients;
 }
 
 inline Records records_of(std::vector<Patient> patients) {
@@ -47,7 +44,7 @@ inline Records records_of(const std::vector<CmlPatient>& simulated) {
 
 class Csv {
  public:
-  explicit Csv(const std::filesystem::path& file) : table_(read_table(file, Settings())) {}
+  explicit Csv(const std::filesystem::path& file) : table_(read_table({file})) {}
 
   std::size_t rows() const { return table_.rows(); }
   std::string text(std::size_t row, std::string_view column) const {

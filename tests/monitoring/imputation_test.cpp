@@ -1,7 +1,7 @@
 // Local imputation, against an autoregression whose conditional laws are known.
 #include <set>
 
-#include "host/analysis/monitoring/completion.hpp"
+#include "host/analysis/monitoring/impute/completion.hpp"
 #include "tests/monitoring/cohorts.hpp"
 
 namespace nadir::monitoring {
@@ -28,7 +28,7 @@ Records autoregressive_records(int count, double missing) {
 
 TEST(Imputation, FindsTheConditionalLawAndCoversMaskedValues) {
   const Completion completion =
-      complete_records(autoregressive_records(2000, 0.25), Options(Settings()));
+      complete_records(autoregressive_records(2000, 0.25), read_options(Settings()));
   std::vector<std::vector<double>> coefficients(5);
   std::vector<double> sds;
   for (const Imputation& imputation : completion.imputations) {
@@ -58,7 +58,7 @@ TEST(Imputation, FindsTheConditionalLawAndCoversMaskedValues) {
 TEST(Imputation, MatchingImputesOnlyValuesThatWereSeenAndKeepsTheRest) {
   const Completion completion =
       complete_records(autoregressive_records(100, 0.3),
-                       Options(Settings({Settings::Change{"impute.method", "pmm"}})));
+                       read_options(Settings({Settings::Change{"impute.method", "pmm"}})));
   std::set<double> seen;
   for (const double value : completion.observed) {
     if (!std::isnan(value)) seen.insert(value);
@@ -77,7 +77,7 @@ TEST(Imputation, PoolsNeighboursWhereNobodyWasObserved) {
   Records records = autoregressive_records(100, 0);
   for (Patient& patient : records.cohort.patients) patient.visits.erase(patient.visits.begin() + 5);
   const Completion completion =
-      complete_records(records_of(records.cohort.patients), Options(Settings()));
+      complete_records(records_of(records.cohort.patients), read_options(Settings()));
   const Imputation& imputation = completion.imputations[0];
   EXPECT_EQ(imputation.fits.back().observed, 0);
   EXPECT_EQ(imputation.fits.back().rows, 200);

@@ -1,9 +1,10 @@
 // What a forecast may depend on.
 #include <map>
 
-#include "host/analysis/monitoring/saved_forecaster.hpp"
+#include "host/analysis/monitoring/forecast/forecast.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/parallel.hpp"
+#include "host/io/forecaster_file.hpp"
 #include "tests/monitoring/cohorts.hpp"
 
 namespace nadir::monitoring {
@@ -26,11 +27,12 @@ Settings quick_settings(int seed, std::vector<Settings::Change> changes = {}) {
 
 AllForecasts forecasts_of(const std::vector<CmlPatient>& patients, const Options& options) {
   AllForecasts all;
-  run_study(records_of(patients), options,
-            {[&](std::size_t, const Task& task, const ReportedForecast& forecast) {
-              const auto [patient, slot] = forecast.origin;
-              all[{patient, slot, task.model, task.inputs, task.horizon}] = numbers_of(forecast);
-            }});
+  for (const auto& [fold, task, forecasts] : run_study(records_of(patients), options).tests) {
+    for (const ReportedForecast& forecast : forecasts) {
+      const auto [patient, slot] = forecast.origin;
+      all[{patient, slot, task.model, task.inputs, task.horizon}] = numbers_of(forecast);
+    }
+  }
   return all;
 }
 
@@ -51,7 +53,7 @@ void change_after(CmlPatient& patient, double day, Random& random) {
 
 /// How many forecasts dated up to each test patient's cut are moved by changes after it.
 std::size_t moved_by_the_future(const Settings& settings) {
-  const Options options(settings);
+  const Options options = read_options(settings);
   auto patients = simulated_patients(80, settings);
   const Grid grid = records_of(patients).grid;
   const AllForecasts before = forecasts_of(patients, options);
@@ -87,7 +89,7 @@ TEST(Leak, ThePublishedOrderAndItsAdherenceEachLeak) {
 
 TEST(Leak, ASkippedResultHasNoEffectOnTheForecastThatSkipsIt) {
   const Settings settings = quick_settings(1, {{"forecast.origins", "all"}});
-  const Options options(settings);
+  const Options options = read_options(settings);
   auto patients = simulated_patients(80, settings);
   const Grid grid = records_of(patients).grid;
   const AllForecasts before = forecasts_of(patients, options);
@@ -115,10 +117,23 @@ TEST(Study, ForecastsDoNotDependOnThreads) {
   const Settings settings = quick_settings(1);
   const auto patients = simulated_patients(60, settings);
   set_threads(1);
-  const AllForecasts alone = forecasts_of(patients, Options(settings));
+  const AllForecasts alone = forecasts_of(patients, read_options(settings));
   set_threads(3);
-  EXPECT_TRUE(alone == forecasts_of(patients, Options(settings)));
+  EXPECT_TRUE(alone == forecasts_of(patients, read_options(settings)));
   set_threads(0);
+}
+
+TEST(Study, RunsOnACohortInMemoryAndCanBeCancelled) {
+  const Settings settings = quick_settings(1);
+  const MonitoredDataset data{{records_of(simulated_patients(40, settings)).cohort}};
+  std::vector<double> shares;
+  Context context{.on_progress = [&](std::string_view, double share) { shares.push_back(share); }};
+  EXPECT_EQ(forecast(data, read_options(settings), context).scores.rows.size(), 3 * 3 * horizons);
+  EXPECT_THAT(shares, ElementsAre(0, 0.5, 1));
+
+  std::stop_source source;
+  context = {.stop = source.get_token(), .on_progress = [&](auto...) { source.request_stop(); }};
+  EXPECT_THROW(forecast(data, read_options(settings), context), Cancelled);
 }
 
 TEST(SavedForecaster, GivesTheSameForecastFromItsFileAndForAPatientAlone) {
@@ -128,12 +143,13 @@ TEST(SavedForecaster, GivesTheSameForecastFromItsFileAndForAPatientAlone) {
   const Records training = records_of(std::vector(patients.begin(), patients.begin() + 60));
   const Records together = records_of(std::vector(patients.begin() + 60, patients.end()));
   for (const Model model : {Model::xgboost, Model::rnn, Model::last_value}) {
-    const auto saved = SavedForecaster::learn(training, Options(settings), model);
-    saved.save(scratch / "saved.json");
-    const auto loaded = SavedForecaster::load(scratch / "saved.json");
-    const auto expected = saved.predict(together).forecasts;
+    const auto saved = SavedForecaster::learn(training, read_options(settings), model);
+    save_forecaster(saved, scratch / "saved.json");
+    const auto loaded = load_forecaster(scratch / "saved.json");
+    const auto expected = predict_records(saved, together).forecasts;
     for (std::size_t index = 0; index < expected.size(); ++index) {
-      const auto alone = loaded.predict(records_of(std::vector{patients[60 + index]})).forecasts;
+      const auto alone =
+          predict_records(loaded, records_of(std::vector{patients[60 + index]})).forecasts;
       EXPECT_EQ(numbers_of(alone.at(0)[0]), numbers_of(expected[index][0]));
       EXPECT_EQ(numbers_of(alone.at(0)[1]), numbers_of(expected[index][1]));
     }
@@ -143,14 +159,14 @@ TEST(SavedForecaster, GivesTheSameForecastFromItsFileAndForAPatientAlone) {
 TEST(SavedForecaster, RefusesANewerOrDamagedFile) {
   const testing::Scratch scratch;
   const Settings settings = quick_settings(1);
-  SavedForecaster::learn(records_of(simulated_patients(20, settings)), Options(settings),
-                         Model::rnn)
-      .save(scratch / "saved.json");
+  save_forecaster(SavedForecaster::learn(records_of(simulated_patients(20, settings)),
+                                         read_options(settings), Model::rnn),
+                  scratch / "saved.json");
   const std::string text = testing::read_file(scratch / "saved.json");
   const auto load_with = [&](const std::string& from, const std::string& to) {
     const auto file =
         scratch.write("edited.json", std::string(text).replace(text.find(from), from.size(), to));
-    return [file] { SavedForecaster::load(file); };
+    return [file] { load_forecaster(file); };
   };
   using ::testing::ThrowsMessage;
   EXPECT_THAT(load_with(R"("format_version":1)", R"("format_version":2)"),

@@ -1,6 +1,7 @@
 // The recurrent network and the boosted trees.
-#include "host/analysis/monitoring/network.hpp"
-#include "host/analysis/monitoring/trees.hpp"
+#include "host/analysis/monitoring/learners/network.hpp"
+#include "host/analysis/monitoring/learners/trees.hpp"
+#include "kernels/models/network/gru.hpp"
 #include "tests/monitoring/cohorts.hpp"
 
 namespace nadir::monitoring {
@@ -89,8 +90,8 @@ TEST(Network, GradientsMatchFiniteDifferencesAtEveryVectorWidth) {
       weight = held;
     }
     EXPECT_GT(standard_deviation(differences), 0.01);
-    for (const NetworkLoops& loops : network_loops()) {
-      const auto single = network.gradient(examples, loops);
+    for (const Target target : usable_cpu_targets()) {
+      const auto single = network.gradient(examples, target);
       EXPECT_THAT(std::vector<double>(single.begin(), single.end()),
                   ::testing::Pointwise(DoubleNear(5e-5), differences));
     }
@@ -98,19 +99,15 @@ TEST(Network, GradientsMatchFiniteDifferencesAtEveryVectorWidth) {
 }
 
 TEST(Network, TanhIsWithinItsStatedError) {
-  for (const NetworkLoops& loops : network_loops()) {
-    std::vector<float> values;
-    for (int step = -5000; step < 5000; ++step) values.push_back(0.01F * static_cast<float>(step));
-    auto results = values;
-    loops.tanh(results.data(), results.size());
-    for (float& value : values) value = std::tanh(value);
-    EXPECT_THAT(results, ::testing::Pointwise(::testing::FloatNear(1e-4F), values));
+  for (int step = -5000; step < 5000; ++step) {
+    const float x = 0.01F * static_cast<float>(step);
+    EXPECT_NEAR(rational_tanh(x), std::tanh(x), 1e-4F) << x;
   }
 }
 
 TEST(Learners, FitWhatALinearModelCannot) {
   Random random(4, {});
-  const Options options{Settings()};
+  const Options options = read_options(Settings());
   const Examples training = bent_examples(2000, 2, 2, random);
   const Examples validation = bent_examples(500, 2, 2, random);
   const Examples test = bent_examples(500, 2, 2, random);
@@ -125,7 +122,7 @@ TEST(Learners, FitWhatALinearModelCannot) {
 
 TEST(Learners, StopBeforeAnyStepThatHarmsHeldOutPatients) {
   Random random(5, {});
-  const Options options{Settings()};
+  const Options options = read_options(Settings());
   const Examples training = bent_examples(500, 2, 2, random);
   Examples opposite = training;
   for (auto& targets : opposite.targets) {

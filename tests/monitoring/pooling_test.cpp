@@ -1,7 +1,7 @@
 // Rubin's rules, clustered errors, and prediction intervals.
-#include "host/analysis/monitoring/pooling.hpp"
+#include "host/analysis/monitoring/impute/pooling.hpp"
 
-#include "host/analysis/monitoring/error_model.hpp"
+#include "host/analysis/monitoring/forecast/residual_quantiles.hpp"
 #include "host/core/random.hpp"
 #include "tests/monitoring/cohorts.hpp"
 
@@ -33,7 +33,7 @@ TEST(Rubin, PoolsClusteredSquaredErrorsBeforeTakingTheRoot) {
   EXPECT_EQ(pooled.rows, 4);
 }
 
-TEST(ErrorModel, RecoversSkewedErrorsThatGrowWithTheLevel) {
+TEST(ResidualQuantiles, RecoversSkewedErrorsThatGrowWithTheLevel) {
   Random random(1, {});
   std::vector<Residual> residuals;
   for (int row = 0; row < 100'000; ++row) {
@@ -41,7 +41,7 @@ TEST(ErrorModel, RecoversSkewedErrorsThatGrowWithTheLevel) {
     residuals.push_back(
         {static_cast<float>(level), static_cast<float>(-level * std::log(random.uniform()))});
   }
-  const ErrorModel model = ErrorModel::learn(residuals);
+  const ResidualQuantiles model = ResidualQuantiles::learn(residuals);
   for (const double level : {1.2, 1.8}) {
     const Forecast forecast = model.pool(std::vector{level}, {0.95, 2 * level});
     EXPECT_NEAR(forecast.lower / level - 1, -std::log(0.975), 0.005);
@@ -50,8 +50,8 @@ TEST(ErrorModel, RecoversSkewedErrorsThatGrowWithTheLevel) {
   }
 }
 
-TEST(ErrorModel, WidensForDisagreementBetweenImputationsAndAgreesWithItsOwnInterval) {
-  const ErrorModel model = ErrorModel::learn({{0, -1}, {0, 0}, {0, 1}});
+TEST(ResidualQuantiles, WidensForDisagreementBetweenImputationsAndAgreesWithItsOwnInterval) {
+  const ResidualQuantiles model = ResidualQuantiles::learn({{0, -1}, {0, 0}, {0, 1}});
   const Forecast agreed = model.pool(std::vector{0.0, 0.0}, {0.95, 0});
   const Forecast spread = model.pool(std::vector{-1.0, 1.0}, {0.95, 0});
   EXPECT_NEAR(spread.upper, agreed.upper * std::sqrt(1 + 1.5 * 2), 1e-12);

@@ -96,7 +96,7 @@ TEST(Standardisation, DividesByTheMedianBaselineOfEachFormatAmongTrainingPatient
   records.formats = {"percent", "ratio"};
   records.grid = align(records.cohort, 90,
                        [](std::size_t patient, const Visit&) { return patient == 2 ? 1 : 0; });
-  const auto standardiser = Standardiser::learn(records, {0, 1, 2}, Options(Settings()));
+  const auto standardiser = Standardiser::learn(records, {0, 1, 2}, read_options(Settings()));
   const std::vector<double> expected{std::log10(0.5),  -3, -3, std::log10(1.5), -2, 0, -2, 2,
                                      std::log10(5e-11)};
   EXPECT_THAT(standardiser.standardised(records.grid),

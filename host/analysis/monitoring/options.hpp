@@ -1,16 +1,15 @@
-// The settings of imputation and forecasting, checked. configs/default/monitoring.toml explains
-// them.
+// The options of imputation and forecasting. configs/default/monitoring.toml explains them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace nadir {
-class Settings;
-}
+#include "host/data/covariates.hpp"
 
 namespace nadir::monitoring {
 
@@ -38,9 +37,21 @@ enum Stream : std::uint32_t {
   simulation_stream,
 };
 
+inline constexpr std::array<std::string_view, 3> model_names{"xgboost", "rnn", "last-value"};
+inline constexpr std::array<std::string_view, 3> input_set_names{"full", "skip-previous",
+                                                                 "skip-latest"};
+
 std::string_view name_of(Model model);
 std::string_view name_of(InputSet inputs);
 std::string_view name_of(Order order);
+
+/// Where report formats and dispensings lie in the tables. An empty name means none, or the usual.
+struct RecordOptions {
+  std::string format_column;
+  std::string dispensing_time_column;
+  std::string supply_column;
+  std::optional<double> follow_up_end;  ///< for adherence, if it is not each patient's last result
+};
 
 struct ImputationOptions {
   std::size_t imputations;
@@ -75,7 +86,7 @@ struct NetworkOptions {
 };
 
 /// What a row of inputs holds besides the marker's values.
-struct InputOptions {
+struct FeatureOptions {
   bool visit_inputs;
   std::vector<std::string> covariates;  ///< or "all"
   double adherence_window;              ///< days
@@ -85,12 +96,13 @@ struct InputOptions {
 };
 
 struct Options {
-  explicit Options(const Settings& settings);
-
   /// These options in the other order: the paper's if this is the default, and the reverse.
   Options in_other_order() const;
 
   std::uint64_t seed;
+  std::optional<double> step;  ///< days between grid times; the usual gap unless given
+  RecordOptions records;
+  CovariateOptions covariates;
   Scale scale;
   double detection_limit;  ///< of a zero or an undetected result; 0 if unknown
   double threshold;
@@ -101,7 +113,7 @@ struct Options {
 
   std::vector<Model> models;  ///< last_value is the last
   std::vector<InputSet> input_sets;
-  InputOptions inputs;
+  FeatureOptions inputs;
   Order order;
   Cells origins;
   Cells targets;
@@ -112,6 +124,7 @@ struct Options {
   double ridge;
   TreeOptions trees;
   NetworkOptions network;
+  bool compare;  ///< whether a study also runs in the other order
 };
 
 }  // namespace nadir::monitoring

@@ -8,10 +8,6 @@
 #include "host/core/errors.hpp"
 #include "host/core/result_table.hpp"
 #include "host/data/cells.hpp"
-#include "host/data/encoding.hpp"
-#include "host/data/load_cohort.hpp"
-#include "host/data/patient_table.hpp"
-#include "host/data/table.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir::monitoring {
@@ -57,23 +53,21 @@ FormatOf formats_by_result(Records& records, const Table& table, std::size_t col
   };
 }
 
-FormatOf read_formats(Records& records, const std::filesystem::path& file,
-                      const Settings& settings) {
-  const std::string name = settings.text("monitoring.format_column");
+FormatOf find_formats(Records& records, const Dataset& data, const std::string& name) {
   if (name.empty()) return records.format_of;
-  const Table table = read_table(file, settings);
-  if (table.find({name}) || !PatientTable::given(settings)) {
-    return formats_by_result(
-        records, table, table.require({name}, "--format-column names one here or in --patients."));
+  const Table* table = data.measurements.get();
+  if (table == nullptr || (data.patients && !table->find({name}))) {
+    return formats_by_patient(records, data.patient_table(), name);
   }
-  return formats_by_patient(records, PatientTable(settings), name);
+  return formats_by_result(
+      records, *table, table->require({name}, "--format-column names one here or in --patients."));
 }
 
 /// Days since the start of treatment, or since 1970 for calendar dates; NaN if missing. Times are
 /// in the unit that their header states, or else in that of the measurements.
 std::vector<double> dispensing_days(const Table& table, std::size_t column, const Cohort& cohort,
-                                    const Settings& settings) {
-  if (holds_dates(table, column)) return read_dates(table, column, settings);
+                                    DateOrder order) {
+  if (holds_dates(table, column)) return read_dates(table, column, order);
   const std::string& name = table.columns()[column];
   const double unit =
       days_in(bracketed_ending(name)).value_or(days_in(name).value_or(cohort.days_per_time));
@@ -88,19 +82,18 @@ Names named_or_usual(const std::string& name, Names usual) {
   return name.empty() ? std::move(usual) : Names{name};
 }
 
-std::vector<std::vector<Dispensing>> read_dispensings(Cohort& cohort, const Settings& settings) {
-  const Table table = read_table(settings.text("adherence.file"), settings, "adherence.sheet");
-  const std::string time_name = settings.text("adherence.time_column");
-  const std::string supply_name = settings.text("adherence.supply_column");
-  const std::size_t id = patient_column(table, settings);
+std::vector<std::vector<Dispensing>> dispensings_by_patient(Cohort& cohort, const Table& table,
+                                                            const InputOptions& input,
+                                                            const RecordOptions& options) {
+  const std::size_t id = patient_column(table, input);
   const std::size_t time = table.require(
-      named_or_usual(time_name,
+      named_or_usual(options.dispensing_time_column,
                      {"time", "day", "week", "month", "date", "dispensing_date", "fill_date"}),
       "name the dispensings' times with --set adherence.time_column=NAME.");
   const std::size_t supply = table.require(
-      named_or_usual(supply_name, {"days_supply", "days_supplied", "supply", "duration"}),
+      named_or_usual(options.supply_column, {"days_supply", "days_supplied", "supply", "duration"}),
       "name the days supplied with --set adherence.supply_column=NAME.");
-  const auto times = dispensing_days(table, time, cohort, settings);
+  const auto times = dispensing_days(table, time, cohort, input.date_order);
   const bool calendar = holds_dates(table, time);
 
   std::vector<std::vector<Dispensing>> dispensings(cohort.patients.size());
@@ -126,18 +119,20 @@ std::vector<std::vector<Dispensing>> read_dispensings(Cohort& cohort, const Sett
   return dispensings;
 }
 
-void add_supplies(Records& records, const Settings& settings) {
-  const std::string file = settings.text("adherence.file");
-  if (file.empty()) return;
-  records.follow_up_end = settings.number_or_auto("adherence.follow_up", {1, 1e5});
+void add_supplies(Records& records, const MonitoredDataset& monitored,
+                  const RecordOptions& options) {
+  if (!monitored.dispensings) return;
+  const Table& table = *monitored.dispensings;
+  records.follow_up_end = options.follow_up_end;
   std::size_t without = 0;
-  for (auto& dispensings : read_dispensings(records.cohort, settings)) {
+  for (auto& dispensings :
+       dispensings_by_patient(records.cohort, table, monitored.data.input, options)) {
     without += dispensings.empty() ? 1 : 0;
     records.supplies.emplace_back(std::move(dispensings));
   }
   if (without == records.supplies.size()) {
     throw InputError(fmt::format("{}: no dispensing is to a patient of {}; check the patient ids.",
-                                 file, records.cohort.file));
+                                 table.file(), records.cohort.file));
   }
   if (without > 0) {
     records.notes.push_back(fmt::format("Adherence is unknown for {} without dispensings.",
@@ -155,9 +150,9 @@ void add_covariates(Records& records, const Covariates& covariates) {
   append_all(records.notes, covariates.notes());
 }
 
-void add_grid(Records& records, const std::filesystem::path& file, const Settings& settings,
-              double step, LastCell last) {
-  records.format_of = read_formats(records, file, settings);
+void add_grid(Records& records, const Dataset& data, const RecordOptions& options, double step,
+              LastCell last) {
+  records.format_of = find_formats(records, data, options.format_column);
   records.grid = align(records.cohort, step, records.format_of, last);
   if (records.grid.cells.empty()) {
     throw InputError(records.cohort.file +
@@ -181,22 +176,23 @@ void refuse_crowded_grid(const Records& records) {
 
 }  // namespace
 
-Records load_records(const std::filesystem::path& file, const Settings& settings) {
-  Records records{.cohort = load_cohort(file, settings)};
-  const auto step = settings.number_or_auto("monitoring.step", {1e-3, 1e5});
-  add_grid(records, file, settings, step ? *step : usual_step(records.cohort), LastCell::nearest);
-  if (!step && !settings.given("input.time_unit")) refuse_crowded_grid(records);
-  add_covariates(records, Covariates(records.cohort, settings));
-  add_supplies(records, settings);
+Records make_records(const MonitoredDataset& monitored, const Options& options) {
+  const Dataset& data = monitored.data;
+  Records records{.cohort = data.cohort};
+  const double step = options.step ? *options.step : usual_step(data.cohort);
+  add_grid(records, data, options.records, step, LastCell::nearest);
+  if (!options.step && data.input.time_unit.empty()) refuse_crowded_grid(records);
+  add_covariates(records, Covariates(data, records.cohort, options.covariates));
+  add_supplies(records, monitored, options.records);
   return records;
 }
 
-Records load_new_records(const std::filesystem::path& file, const Settings& settings, double step,
-                         double days_per_time, const Encoding& encoding) {
-  Records records{.cohort = load_new_patients(file, settings, days_per_time)};
-  add_grid(records, file, settings, step, LastCell::latest);
-  add_covariates(records, Covariates(records.cohort, settings, encoding));
-  add_supplies(records, settings);
+Records make_new_records(const MonitoredDataset& monitored, const RecordOptions& options,
+                         double step, const Encoding& encoding) {
+  Records records{.cohort = monitored.data.cohort};
+  add_grid(records, monitored.data, options, step, LastCell::latest);
+  add_covariates(records, Covariates(monitored.data, records.cohort, encoding));
+  add_supplies(records, monitored, options);
   return records;
 }
 

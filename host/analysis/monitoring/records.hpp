@@ -1,17 +1,21 @@
 // All that is known of a monitored cohort: results on a grid, formats, covariates and dispensings.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/analysis/monitoring/adherence.hpp"
 #include "host/analysis/monitoring/grid.hpp"
+#include "host/analysis/monitoring/options.hpp"
 #include "host/data/covariates.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir::monitoring {
+
+struct MonitoredDataset {
+  Dataset data;
+  std::optional<Table> dispensings;  ///< of patient, time and days supplied
+};
 
 struct Records {
   Cohort cohort;  ///< its `left_out` and `sources` cover every file
@@ -28,10 +32,10 @@ struct Records {
   }
 };
 
-Records load_records(const std::filesystem::path& file, const Settings& settings);
+Records make_records(const MonitoredDataset& monitored, const Options& options);
 
-/// New patients for a saved forecaster, with its grid step, unit of time and covariates.
-Records load_new_records(const std::filesystem::path& file, const Settings& settings, double step,
-                         double days_per_time, const Encoding& encoding);
+/// New patients for a saved forecaster, with its grid step and covariates.
+Records make_new_records(const MonitoredDataset& monitored, const RecordOptions& options,
+                         double step, const Encoding& encoding);
 
 }  // namespace nadir::monitoring

@@ -8,7 +8,6 @@
 #include "host/analysis/monitoring/options.hpp"
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir::monitoring {
 namespace {
@@ -96,24 +95,6 @@ class Leukaemia {
   double resistant_rate_;
 };
 
-}  // namespace
-
-CmlScenario::CmlScenario(const Settings& settings)
-    : seed(settings.seed()),
-      size(static_cast<std::size_t>(settings.integer("simulate.cml.size", {1, 1e6}))),
-      follow_up(settings.number("simulate.cml.years", {0.1, 50}) * days_per_year),
-      visit_gap(settings.number("simulate.cml.visit_gap", {1, 3650})),
-      visit_sd(settings.number("simulate.cml.visit_sd", {0, 365})),
-      missed(settings.number("simulate.cml.missed", unit_interval)),
-      noise(settings.number("simulate.cml.noise", {0, 5})),
-      limits(settings.numbers("simulate.cml.limits", positive)),
-      lapse(settings.number("simulate.cml.lapse", unit_interval)),
-      lapse_days(settings.number("simulate.cml.lapse_days", {0, 3650})),
-      regrowth(settings.number("simulate.cml.regrowth", {0, 1})),
-      resistant(settings.number("simulate.cml.resistant", unit_interval)) {
-  if (limits.empty()) settings.refuse("simulate.cml.limits", "give at least one limit");
-}
-
 CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index) {
   Random random(scenario.seed, {simulation_stream, index});
   CmlPatient patient{.record = {.id = fmt::format("P{:03}", index + 1)}};
@@ -142,6 +123,23 @@ CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index
     patient.record.visits.push_back({visit_day, std::max(value, limit), value < limit});
   }
   return patient;
+}
+
+}  // namespace
+
+CmlCohort simulate_cml(const CmlScenario& scenario, const Context& context) {
+  context.begin();
+  CmlCohort cohort{scenario};
+  std::size_t results = 0;
+  for (std::uint32_t index = 0; index < scenario.size; ++index) {
+    context.progress("Simulating", index / static_cast<double>(scenario.size));
+    results += cohort.patients.emplace_back(simulate_cml_patient(scenario, index)).truth.size();
+  }
+  context.progress("Simulating", 1);
+  cohort.findings.verdict = {fmt::format("Simulated {} of BCR::ABL1 (%) in {}.",
+                                         counted(results, "result"),
+                                         counted(scenario.size, "patient"))};
+  return cohort;
 }
 
 }  // namespace nadir::monitoring

@@ -5,19 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "host/analysis/findings.hpp"
 #include "host/analysis/monitoring/adherence.hpp"
-#include "host/data/cohort.hpp"
-
-namespace nadir {
-class Settings;
-}
+#include "host/engine/context.hpp"
 
 namespace nadir::monitoring {
 
-/// The [simulate.cml] settings.
+/// [simulate.cml] in configs/default/monitoring.toml explains these.
 struct CmlScenario {
-  explicit CmlScenario(const Settings& settings);
-
   std::uint64_t seed;
   std::size_t size;
   double follow_up;  ///< days, at most
@@ -42,7 +37,13 @@ struct CmlPatient {
   std::string first_line;
 };
 
+struct CmlCohort {
+  CmlScenario scenario;
+  std::vector<CmlPatient> patients;
+  Findings findings;
+};
+
 /// Each patient has random numbers of their own, so a larger cohort extends a smaller one.
-CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index);
+CmlCohort simulate_cml(const CmlScenario& scenario, const Context& context = {});
 
 }  // namespace nadir::monitoring
