@@ -1,28 +1,37 @@
 // `nadir fit`, `simulate` and `recover` for the Ornstein-Uhlenbeck models.
-#include "host/analysis/ou/ou_recovery.hpp"
-#include "host/analysis/ou/ou_simulation.hpp"
-#include "host/analysis/ou/ou_study.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
+#include "host/options/input_options.hpp"
+#include "host/options/ou_options.hpp"
+#include "host/report/ou/present.hpp"
 
 namespace nadir {
 namespace {
 
 ExitStatus run_fit_ou(const Invocation& invocation) {
-  Result result = open_result(invocation, ou_study_files());
-  fit_ou(ou_kind_named(invocation.model), invocation.arguments[0], invocation.settings, result);
+  Result result = open_result(
+      invocation, {"draws.nc", "model.nc", "summary.csv", "group_summary.csv", "pairwise.csv",
+                   "paths.csv", "checks.csv", "check_summary.csv", "correlations.csv"});
+  const auto options = read_ou_fit_options(invocation.settings, ou_kind_named(invocation.model));
+  const Dataset data =
+      load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  present(fit_ou(data, options, result.with_draw_files(invocation.context)), result);
   return result.finish();
 }
 
 ExitStatus run_simulate_ou(const Invocation& invocation) {
   Result result = open_result(invocation, {"measurements.csv", "patients.csv", "truth.csv"});
-  simulate_ou(ou_kind_named(invocation.model), invocation.settings, result);
+  const OuDesign design = read_ou_design(invocation.settings, ou_kind_named(invocation.model));
+  present(simulate_ou(design, invocation.context), result);
   return result.finish();
 }
 
 ExitStatus run_recover_ou(const Invocation& invocation) {
   Result result = open_result(invocation, {"estimates.csv", "performance.csv"});
-  recover_ou(invocation.arguments[0], invocation.settings, result);
+  const auto options = read_ou_recovery_options(invocation.settings);
+  const Dataset data =
+      load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  present(recover_ou(data, options, invocation.context), result);
   return result.finish();
 }
 

@@ -8,7 +8,6 @@
 
 #include "host/data/table.hpp"
 #include "host/io/run_record.hpp"
-#include "host/options/settings.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {
@@ -22,7 +21,7 @@ using testing::Scratch;
 using KeyedRows = std::map<std::string, std::map<std::string, double>>;
 
 KeyedRows read_keyed(const std::filesystem::path& file, std::size_t key_columns = 1) {
-  const Table table = read_table(file, Settings());
+  const Table table = read_table({file});
   KeyedRows rows;
   for (std::size_t row = 0; row < table.rows(); ++row) {
     std::string key;

@@ -86,9 +86,7 @@ Grouping equal_groups(int groups) {
 /// Leaves the schedule with the patients and days that a fit would model, and gives their groups.
 Grouping prepare_ou_schedule(Cohort& schedule, const Dataset& data, OuCohortOptions options) {
   options.censored_at_limit = true;  // only the times matter
-  std::optional<PatientTable> groups = data.patients;
-  if (!groups && data.measurements) groups.emplace(*data.measurements, data.input);
-  const OuCohort cohort = prepare_for_ou(schedule, groups, options);
+  const OuCohort cohort = prepare_for_ou(schedule, data, options);
   Grouping grouping{cohort.groups};
   schedule.patients.clear();
   for (const OuSeries& series : cohort.series) {

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/options/settings.hpp"
-
 namespace nadir {
 namespace {
 
@@ -116,15 +114,6 @@ double spearman_of_scores(const std::vector<OuScores>& patients, std::size_t row
 }
 
 }  // namespace
-
-OuCheckSettings read_ou_check_settings(const Settings& settings) {
-  return {
-      .mass = settings.number("ou.checks.mass", {0.5, 0.998}),
-      .first = settings.flag("ou.checks.score_first") ? FirstValue::scored : FirstValue::skipped,
-      .draws = settings.integer("ou.checks.draws", {1, 1e5}),
-      .resamples = settings.integer("ou.checks.resamples", {10, 1e6}),
-      .seed = settings.seed()};
-}
 
 OuChecks check_ou_paths(const OuCohort& cohort, const std::vector<OuPath>& paths,
                         const OuCheckSettings& settings) {

@@ -8,7 +8,6 @@
 
 #include "host/core/statistics.hpp"
 #include "host/models/ou/ou_paths.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -53,8 +52,6 @@ struct OuCheckSettings {
   int resamples = 0;
   std::uint64_t seed = 0;
 };
-
-OuCheckSettings read_ou_check_settings(const Settings& settings);
 
 /// Over the patients for whom the score is defined. One patient gives no interval.
 struct MeanScore {

@@ -60,16 +60,19 @@ void refuse_unfit_ou_values(const Cohort& cohort, const OuCohortOptions& options
   }
 }
 
-std::optional<Groups> find_ou_groups(const Cohort& cohort,
-                                     const std::optional<PatientTable>& patients,
+std::optional<Groups> find_ou_groups(const Cohort& cohort, const Dataset& data,
                                      const OuCohortOptions& options) {
   if (options.group.empty()) return {};
-  if (patients && patients->has_column(options.group))
-    return patients->groups(cohort, options.group);
+  if (data.patients) {
+    if (data.patients->has_column(options.group))
+      return data.patients->groups(cohort, options.group);
+  } else if (data.measurements && data.measurements->find({options.group})) {
+    return PatientTable(*data.measurements, data.input).groups(cohort, options.group);
+  }
   if (!options.group_required) return {};
   throw InputError(fmt::format(
       "{}: there is no column \"{}\". Name the column of groups with --group, or give --group none",
-      patients ? patients->table().file() : cohort.file, options.group));
+      data.patients ? data.patients->table().file() : cohort.file, options.group));
 }
 
 }  // namespace
@@ -104,10 +107,9 @@ OuCohort ou_schedules(Cohort& cohort, const OuCohortOptions& options) {
   return ou;
 }
 
-OuCohort prepare_for_ou(Cohort& cohort, const std::optional<PatientTable>& patients,
-                        const OuCohortOptions& options) {
+OuCohort prepare_for_ou(Cohort& cohort, const Dataset& data, const OuCohortOptions& options) {
   OuCohort ou = ou_schedules(cohort, options);
-  if (const auto groups = find_ou_groups(cohort, patients, options)) {
+  if (const auto groups = find_ou_groups(cohort, data, options)) {
     ou.groups = groups->levels;
     for (std::size_t i = 0; i < ou.series.size(); ++i) ou.series[i].group = groups->of_patient[i];
     leave_out_of_ou(cohort, ou, "no group",

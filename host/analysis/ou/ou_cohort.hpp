@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 
-#include "host/data/cohort.hpp"
-#include "host/data/patient_table.hpp"
+#include "host/data/dataset.hpp"
 #include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
@@ -27,9 +25,8 @@ OuSeries daily_series(const Patient& patient, double same_day);
 /// `cohort.left_out`. Throws InputError if there is none.
 OuCohort ou_schedules(Cohort& cohort, const OuCohortOptions& options);
 
-/// The same, for a fit: with censoring checked, and with the groups in `patients`. A patient whose
-/// group is blank is left out and listed.
-OuCohort prepare_for_ou(Cohort& cohort, const std::optional<PatientTable>& patients,
-                        const OuCohortOptions& options);
+/// The same, for a fit: with censoring checked, and with the groups of the patient table in `data`,
+/// or else of its measurements. A patient whose group is blank is left out and listed.
+OuCohort prepare_for_ou(Cohort& cohort, const Dataset& data, const OuCohortOptions& options);
 
 }  // namespace nadir

@@ -6,7 +6,6 @@
 
 #include "host/core/statistics.hpp"
 #include "host/models/ou/ou_model.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -23,8 +22,13 @@ struct OuEstimate {
 };
 
 struct OuLikelihoodSearch {
-  Bounds mu;
-  Bounds rates;
+  struct Range {
+    double min = 0;
+    double max = 0;
+  };
+
+  Range mu;
+  Range rates;  ///< of theta and sigma
   double first_theta = 0;
   double least_first_sigma = 0;
   double jitter = 0;

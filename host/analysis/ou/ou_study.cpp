@@ -1,133 +1,162 @@
 #include "host/analysis/ou/ou_study.hpp"
 
-#include <algorithm>
-#include <optional>
+#include <fmt/core.h>
 
-#include "host/analysis/ou/ou_figures.hpp"
+#include <algorithm>
+#include <cmath>
+
 #include "host/analysis/sampled_fit.hpp"
-#include "host/analysis/shown_patients.hpp"
-#include "host/data/load_cohort.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
-#include "host/engine/batch.hpp"
-#include "host/io/draw_file.hpp"
-#include "host/io/ou_files.hpp"
 #include "host/models/choose_target.hpp"
 #include "host/models/ou/ou_posterior.hpp"
-#include "host/options/fit_options.hpp"
-#include "host/options/ou_options.hpp"
-#include "host/options/sampler_options.hpp"
-#include "host/report/fit_output.hpp"
-#include "host/report/progress.hpp"
 
 namespace nadir {
 namespace {
 
-std::optional<Cohort> load_companion_marker(const std::filesystem::path& data, Settings settings) {
-  const std::string marker = settings.text("ou.companion");
-  if (marker.empty()) return {};
-  settings.set({"input.marker", marker, "--companion"});
-  settings.set({"input.unit", ""});
-  return load_cohort(data, settings);
-}
-
-/// The shared parameters alone, for those who may not see any patient's data.
-void write_ou_population(const std::filesystem::path& path, const DrawStore& store,
-                         const OuStudy& study) {
-  NetcdfWriter file(path, "nadir ou model", 1);
-  file.attribute("/", "model", ou_names()[study.model.kind == OuKind::latent ? 1 : 0]);
-  file.attribute("/", "unit", study.unit);
-  file.dimension("group", study.cohort.groups);
-  const std::size_t kept = std::min<std::size_t>(store.chains() * store.draws(), 2000);
-  file.dimension("sample", kept);
-  for (const Variable& variable : store.layout().variables) {
-    if (variable.role != Role::shared || variable.name == "mu") continue;
-    std::vector<float> draws;
-    for (std::size_t element = 0; element < variable.size(); ++element) {
-      const auto some = spaced_draws(store, store.layout().column(variable.name) + element, kept);
-      draws.insert(draws.end(), some.begin(), some.end());
-    }
-    file.write(
-        variable.name,
-        variable.dimension.empty() ? DimensionNames{"sample"} : DimensionNames{"group", "sample"},
-        draws);
-  }
-  file.close();
-}
-
-/// The ends of an interval need far more draws than convergence does.
-/// A large cohort takes fewer, so that its file of draws stays small.
-std::size_t first_ou_check(const OuCohort& cohort, const Settings& settings) {
-  constexpr std::size_t most_levels = 2'000'000;
-  if (const auto given = settings.integer_or_auto("ou.first_check", {1})) return *given;
-  return std::clamp<std::size_t>(most_levels / cohort.series.size(), 2'000, 20'000);
-}
-
-void suit_ou_scale(OuModel& model, const OuCohort& cohort, const Settings& settings) {
+OuModel scaled_ou_model(OuModel model, const OuCohort& cohort, const OuScaleOptions& scale) {
   std::vector<double> values;
   for (const OuSeries& series : cohort.series) {
     values.insert(values.end(), series.values.begin(), series.values.end());
   }
   const double centre = mean(values);
   const double spread = standard_deviation(values);
-  if (std::hypot(centre, spread) <= settings.number("ou.largest_plain", positive) &&
-      spread >= settings.number("ou.smallest_plain", not_negative)) {
-    return;
-  }
+  if (std::hypot(centre, spread) <= scale.largest_plain && spread >= scale.smallest_plain)
+    return model;
   const auto [least, most] = std::minmax_element(values.begin(), values.end());
-  model.origin = settings.number_or_auto("ou.origin").value_or(centre);
-  model.unit = settings.number_or_auto("ou.unit", positive).value_or(*least < *most ? spread : 1);
+  model.origin = scale.origin.value_or(centre);
+  model.unit = scale.unit.value_or(*least < *most ? spread : 1);
+  return model;
 }
 
-FitResult sample_ou(const Fit& fit, const SamplerSettings& sampler, const Settings& settings) {
-  return run_fit(fit, sampler, choose_target(read_context(settings).device, sampler, 1));
+/// The ends of an interval need far more draws than convergence does.
+/// A large cohort takes fewer, so that its file of draws stays small.
+std::size_t first_ou_check(const OuCohort& cohort, std::optional<int> given) {
+  constexpr std::size_t most_levels = 2'000'000;
+  if (given) return *given;
+  return std::clamp<std::size_t>(most_levels / cohort.series.size(), 2'000, 20'000);
+}
+
+ResultTable ou_group_table(const OuStudy& study) {
+  ResultTable table{
+      {"group", "patients", "transitions", "quantity", "mean", "sd", "hdi_lower", "hdi_upper",
+       "contraction"},
+      {},
+      "Posterior by group",
+      "Rates are per year and half-lives in years. Contraction is 1 - posterior variance / prior "
+      "variance, before the softplus: near 0, the estimate is no more precise than the prior."};
+  for (std::size_t g = 0; g < study.groups.size(); ++g) {
+    const OuGroup& group = study.groups[g];
+    for (std::size_t k = 0; k < ou_quantity::count; ++k) {
+      const PosteriorMean& estimate = group.quantities[k];
+      table.rows.push_back({study.cohort.groups[g], group.patients, group.transitions,
+                            ou_quantity::names[k], estimate.mean, estimate.sd, estimate.lower,
+                            estimate.upper,
+                            k < group.contraction.size() ? Datum(group.contraction[k]) : Datum()});
+    }
+  }
+  return table;
+}
+
+ResultTable ou_score_table(const OuStudy& study) {
+  ResultTable table{{"group", "score", "patients", "mean", "lower", "upper", "median"},
+                    {},
+                    "Predictive scores",
+                    "Means over patients, with bootstrap intervals. The constant is the cohort's "
+                    "mean value after the first."};
+  const auto add = [&](const std::string& name, const MeanScores& scores) {
+    for (std::size_t k = 0; k < ou_score::count; ++k) {
+      const MeanScore& score = scores[k];
+      table.rows.push_back({name, ou_score::names[k], score.patients, score.mean, score.lower,
+                            score.upper, score.median});
+    }
+  };
+  add("(cohort)", study.checks.cohort);
+  for (std::size_t g = 0; g < study.groups.size() && study.groups.size() > 1; ++g) {
+    add(study.cohort.groups[g], study.checks.groups[g]);
+  }
+  return table;
+}
+
+ResultTable ou_pairwise_table(const OuStudy& study) {
+  ResultTable table{{"quantity", "group", "other", "probability_greater"}};
+  const std::vector<std::string>& names = study.cohort.groups;
+  for (std::size_t k = 0; k < ou_quantity::compared; ++k) {
+    for (std::size_t g = 0; g < names.size(); ++g) {
+      for (std::size_t other = 0; other < names.size(); ++other) {
+        if (other == g) continue;
+        table.rows.push_back(
+            {ou_quantity::names[k], names[g], names[other], study.groups[g].exceeds[k][other]});
+      }
+    }
+  }
+  return table;
+}
+
+ResultTable ou_correlation_table(const OuChecks& checks) {
+  ResultTable table{{"score", "other", "spearman"}};
+  for (std::size_t row = 0; row < ou_score::correlated; ++row) {
+    for (std::size_t column = 0; column < ou_score::correlated; ++column) {
+      table.rows.push_back(
+          {ou_score::names[row], ou_score::names[column], checks.correlations[row][column]});
+    }
+  }
+  return table;
+}
+
+void add_ou_findings(const OuStudy& study, std::vector<std::string>& findings) {
+  findings.push_back(
+      fmt::format("Modelled {} of {} in {}; {} averaged with others of the same day.",
+                  counted(study.cohort.transitions(), "transition"),
+                  counted(study.cohort.series.size(), "patient"),
+                  counted(study.groups.size(), "group"), counted(study.cohort.averaged, "value")));
+  if (study.model.origin != 0 || study.model.unit != 1) {
+    findings.push_back(fmt::format(
+        "The priors were applied to (value - {:g}) / {:g}; results are in the values' own unit.",
+        study.model.origin, study.model.unit));
+  }
+  findings.push_back(fmt::format(
+      "The {:g}% predictive band holds {:.1f}% of a patient's values, on average.",
+      100 * study.options.checks.mass, 100 * study.checks.cohort[ou_score::coverage].mean));
+  const auto [model, constant, last_value] = study.checks.pooled_rmse;
+  findings.push_back(fmt::format(
+      "One-step RMSE over all transitions is {}, against {} for a constant and {} for the last "
+      "value{}.",
+      readable(model), readable(constant), readable(last_value),
+      model > std::min(constant, last_value) ? ": a naive rule predicts better than the model"
+                                             : ""));
 }
 
 }  // namespace
 
-std::vector<std::string> ou_study_files() {
-  return {"draws.nc",  "model.nc",   "summary.csv",       "group_summary.csv", "pairwise.csv",
-          "paths.csv", "checks.csv", "check_summary.csv", "correlations.csv"};
-}
+OuStudy fit_ou(const Dataset& data, const OuFitOptions& options, const Context& context) {
+  context.begin();
+  OuStudy study{.options = options, .observed = data.cohort};
+  if (!options.companion.empty()) study.companion = data.other_marker(options.companion);
+  study.cohort = prepare_for_ou(study.observed, data, options.cohort);
+  study.shown = patients_to_draw(options.shown, study.observed);
+  study.model = scaled_ou_model(options.model, study.cohort, options.scale);
 
-void fit_ou(OuKind kind, const std::filesystem::path& data, const Settings& settings,
-            Result& result) {
-  const SamplerSettings sampler = read_sampler_settings(settings);
+  study.fit = run_fit({.posterior = ou_posterior(study.model, study.cohort),
+                       .store = context.draw_store("draws"),
+                       .first_check = first_ou_check(study.cohort, options.first_check)},
+                      options.sampler, choose_target(context.device, options.sampler, 1), context);
+  const DrawStore& draws = *study.fit.draws;
+  study.groups = compare_ou_groups(draws, study.model, study.cohort, options.checks.mass);
+  study.paths = predict_ou_paths(study.fit.backend, draws, study.model, study.cohort,
+                                 options.checks.draws, options.checks.mass, context);
+  study.checks = check_ou_paths(study.cohort, study.paths, options.checks);
 
-  OuStudy study{.model = read_ou_model(settings, kind),
-                .settings = read_ou_check_settings(settings)};
-  Cohort cohort = load_cohort(data, settings);
-  const std::optional<Cohort> companion = load_companion_marker(data, settings);
-  study.cohort =
-      prepare_for_ou(cohort, load_ou_groups(cohort, settings), read_ou_cohort_options(settings));
-  study.marker = cohort.marker.empty() ? "Value" : cohort.marker;
-  study.unit = cohort.unit;
-  study.shown = patients_to_draw(read_shown_patients(settings), cohort);
-  suit_ou_scale(study.model, study.cohort, settings);
-  result.add_cohort(cohort);
-
-  const auto store = std::make_shared<DrawFile>(result.file("draws.nc"));
-  const FitResult fit = sample_ou({.posterior = ou_posterior(study.model, study.cohort),
-                                   .store = store,
-                                   .first_check = first_ou_check(study.cohort, settings)},
-                                  sampler, settings);
-  study.groups = compare_ou_groups(*store, study.model, study.cohort, study.settings.mass);
-  study.paths = predict_ou_paths(fit.backend, *store, study.model, study.cohort,
-                                 study.settings.draws, study.settings.mass);
-  study.checks = check_ou_paths(study.cohort, study.paths, study.settings);
-
-  describe_ou_study(study, result);
-  if (companion) {
-    result.report.sections.push_back(
-        {"Second marker",
-         {ou_companion_figure(study, *companion, settings.number("ou.same_day"))}});
-  }
-  Findings findings{.verdict = std::exchange(result.report.findings, {})};
-  add_convergence(findings, fit);
-  result.add(findings);
-  present(fit, result);
-  result.report.methods += " " + sampling_methods(fit, sampler.rule);
-  write_ou_population(result.file("model.nc"), *store, study);
-  store->close(cohort);
+  study.group_summary = ou_group_table(study);
+  study.pairwise = ou_pairwise_table(study);
+  study.check_summary = ou_score_table(study);
+  study.correlations = ou_correlation_table(study.checks);
+  study.findings = {.left_out = study.observed.left_out,
+                    .facts = {{"patients", study.cohort.series.size()},
+                              {"transitions", study.cohort.transitions()},
+                              {"prior_origin", study.model.origin},
+                              {"prior_unit", study.model.unit}}};
+  add_ou_findings(study, study.findings.verdict);
+  add_convergence(study.findings, study.fit);
+  return study;
 }
 
 }  // namespace nadir

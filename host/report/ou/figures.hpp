@@ -13,6 +13,6 @@ Figure ou_baseline_figure(const OuStudy& study);
 Figure ou_patient_figure(const OuStudy& study);
 Figure ou_sampling_figure(const OuStudy& study);
 /// A second marker over time, and against the modelled one on the days that have both.
-Figure ou_companion_figure(const OuStudy& study, const Cohort& companion, double same_day);
+Figure ou_companion_figure(const OuStudy& study);
 
 }  // namespace nadir

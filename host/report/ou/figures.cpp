@@ -1,4 +1,4 @@
-#include "host/analysis/ou/ou_figures.hpp"
+#include "host/report/ou/figures.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "host/data/units.hpp"
-#include "host/options/ou_options.hpp"
 
 namespace nadir {
 namespace {
@@ -26,8 +25,12 @@ std::string ou_dots_note(const OuStudy& study) {
                                            : "";
 }
 
+std::string ou_marker(const OuStudy& study) {
+  return study.observed.marker.empty() ? "Value" : study.observed.marker;
+}
+
 std::string ou_value_unit(const OuStudy& study) {
-  return study.unit.empty() ? "value" : study.unit;
+  return study.observed.unit.empty() ? "value" : study.observed.unit;
 }
 
 void add_forest_row(Layer& layer, double row, double middle, double lower, double upper) {
@@ -82,8 +85,10 @@ Panel ou_patient_panel(const OuStudy& study, std::size_t patient) {
                        .y = series.values,
                        .colour = Colour::black};
   const std::string group = study.groups.size() > 1 ? ", " + study.cohort.groups[series.group] : "";
-  return {
-      series.id + group, {"Time (years)"}, {with_unit(study.marker, study.unit)}, {band, observed}};
+  return {series.id + group,
+          {"Time (years)"},
+          {with_unit(ou_marker(study), study.observed.unit)},
+          {band, observed}};
 }
 
 }  // namespace
@@ -103,7 +108,7 @@ Figure ou_group_figure(const OuStudy& study) {
                 "Dynamics by group",
                 fmt::format("Posterior means and {:g}% highest-density intervals. The number of "
                             "transitions is in brackets.",
-                            100 * study.settings.mass),
+                            100 * study.options.checks.mass),
                 {},
                 2};
   for (const auto& [quantity, label] : shown) {
@@ -136,7 +141,7 @@ Figure ou_pairwise_figure(const OuStudy& study) {
 
 Figure ou_check_figure(const OuStudy& study) {
   Panel coverage = ou_score_panel(study, ou_score::coverage, "Share of values within the band");
-  coverage.layers.push_back(vertical_rule(study.settings.mass));
+  coverage.layers.push_back(vertical_rule(study.options.checks.mass));
   // R^2 has no lower bound, and one nearly constant series would flatten all the others.
   Panel r2 = ou_score_panel(study, ou_score::r2, "R² of the mean path");
   constexpr double least_r2 = -10;
@@ -154,7 +159,8 @@ Figure ou_check_figure(const OuStudy& study) {
           "Group means have bootstrap intervals. A negative R² is worse than the patient's own "
           "mean; any below -10 is drawn at -10." +
               ou_dots_note(study),
-          {ou_score_panel(study, ou_score::rmse, with_unit("RMSE of the mean path", study.unit)),
+          {ou_score_panel(study, ou_score::rmse,
+                          with_unit("RMSE of the mean path", study.observed.unit)),
            coverage, r2, correlations},
           2};
 }
@@ -167,7 +173,7 @@ Figure ou_baseline_figure(const OuStudy& study) {
                      errors[row].upper);
     }
     return Panel{std::move(title),
-                 {.label = with_unit("RMSE", study.unit), .min = 0},
+                 {.label = with_unit("RMSE", study.observed.unit), .min = 0},
                  category_axis("", {"Model", "Constant", "Carried forward"}),
                  {layer}};
   };
@@ -193,7 +199,7 @@ Figure ou_patient_figure(const OuStudy& study) {
       "patients", "Predicted paths",
       fmt::format("Paths start at the first value. The band is the {:g}% predictive interval at "
                   "each visit. This shows {} of {}; paths.csv has them all.",
-                  100 * study.settings.mass, study.shown.size(),
+                  100 * study.options.checks.mass, study.shown.size(),
                   counted(study.paths.size(), "patient"))};
   for (const std::size_t patient : study.shown)
     figure.panels.push_back(ou_patient_panel(study, patient));
@@ -221,7 +227,9 @@ Figure ou_sampling_figure(const OuStudy& study) {
       2};
 }
 
-Figure ou_companion_figure(const OuStudy& study, const Cohort& companion, double same_day) {
+Figure ou_companion_figure(const OuStudy& study) {
+  const Cohort& companion = *study.companion;
+  const double same_day = study.options.cohort.same_day;
   const auto second_of = [&](const OuSeries& series) {
     const auto found = find_patient(companion, series.id);
     return found ? daily_series(companion.patients[*found], same_day) : OuSeries{};
@@ -242,12 +250,12 @@ Figure ou_companion_figure(const OuStudy& study, const Cohort& companion, double
   const std::string label = with_unit(companion.marker, companion.unit);
   Figure figure{
       "companion",
-      companion.marker + " beside " + study.marker,
+      companion.marker + " beside " + ou_marker(study),
       fmt::format(
           "This marker is not modelled. Over the cohort's {}, Spearman's correlation is {}.{}",
           counted(paired.x.size(), "shared day"),
           readable(correlation(ranks(paired.x), ranks(paired.y))), ou_dots_note(study)),
-      {{"Cohort", {label}, {with_unit(study.marker, study.unit)}, {paired}}}};
+      {{"Cohort", {label}, {with_unit(ou_marker(study), study.observed.unit)}, {paired}}}};
   for (const std::size_t patient : study.shown) {
     const OuSeries second = second_of(study.cohort.series[patient]);
     if (second.years.empty()) continue;

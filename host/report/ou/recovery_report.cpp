@@ -1,64 +1,14 @@
-// The tables, figures and sentences of `recover ou`.
+// The files and report of `recover ou`.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/ou/ou_recovery.hpp"
 #include "host/io/csv_writer.hpp"
+#include "host/report/ou/present.hpp"
 
 namespace nadir {
 namespace {
-
-enum class Unidentified { skipped, scored };
-
-struct EstimatorErrors {
-  std::size_t total = 0;
-  std::size_t reliable = 0;
-  std::vector<double> errors;   ///< of the finite estimates
-  std::vector<double> covered;  ///< 100 or 0, of those with an interval
-};
-
-double scored_value(const OuEstimate& estimate, std::size_t parameter, Unidentified unidentified) {
-  const bool skipped = unidentified == Unidentified::skipped && estimate.fault == ou_unidentified;
-  return skipped ? undefined : estimate.value[parameter];
-}
-
-EstimatorErrors estimator_errors(std::span<const OuRecovery> runs, std::size_t method,
-                                 std::size_t parameter, Unidentified unidentified) {
-  EstimatorErrors found;
-  for (const OuRecovery& run : runs) {
-    const std::optional<OuEstimate>& estimate = run.estimates[method];
-    if (!estimate) continue;
-    ++found.total;
-    found.reliable += estimate->fault.empty() ? 1 : 0;
-    const double truth = run.truth[parameter];
-    const double value = scored_value(*estimate, parameter, unidentified);
-    if (std::isfinite(value)) found.errors.push_back(value - truth);
-    if (std::isnan(estimate->lower[parameter])) continue;
-    const bool covered = estimate->lower[parameter] <= truth && truth <= estimate->upper[parameter];
-    found.covered.push_back(covered ? 100 : 0);
-  }
-  return found;
-}
-
-void add_performance_rows(ResultTable& table, const std::string& scenario,
-                          std::span<const OuRecovery> runs, Unidentified unidentified) {
-  for (std::size_t method = 0; method < ou_method::count; ++method) {
-    for (std::size_t k = 0; k < ou_triple_names.size(); ++k) {
-      const EstimatorErrors found = estimator_errors(runs, method, k, unidentified);
-      std::vector<double> sizes;
-      std::vector<double> squares;
-      for (const double error : found.errors) {
-        sizes.push_back(std::abs(error));
-        squares.push_back(error * error);
-      }
-      table.rows.push_back({scenario, ou_method::names[method], ou_triple_names[k], found.total,
-                            found.errors.size(), found.reliable, mean(found.errors), mean(sizes),
-                            median(sizes), std::sqrt(mean(squares)), mean(found.covered)});
-    }
-  }
-}
 
 void write_ou_estimates(const std::vector<OuRecovery>& runs, Result& result) {
   CsvWriter csv(result.file("estimates.csv"),
@@ -145,55 +95,51 @@ Figure ou_reliability_figure(const std::vector<OuRecovery>& runs, Unidentified u
             .layers = {finite, reliable}}}};
 }
 
-void judge_ou_recovery(const std::vector<OuRecovery>& runs, Report& report) {
-  constexpr double tolerated_share = 0.01;
-  const std::size_t reliable =
-      estimator_errors(runs, ou_method::bayes, 0, Unidentified::scored).reliable;
-  report.findings.push_back(
-      fmt::format("{} of {} Bayesian fits are reliable.", reliable, runs.size()));
-  if (static_cast<double>(runs.size() - reliable) >
-      tolerated_share * static_cast<double>(runs.size())) {
-    report.shortfalls.push_back(fmt::format(
-        "{} are not; estimates.csv says why for each. Leave out --draws and --warmup, or raise "
-        "sampler.retunes.",
-        counted(runs.size() - reliable, "Bayesian fit")));
-  }
+std::string ou_recovery_methods(const OuModel& model, const OuLikelihoodSearch& search,
+                                const ConvergenceRule& rule) {
+  return fmt::format(
+      "Each simulation drew one Ornstein-Uhlenbeck series, started from the stationary law, on the "
+      "schedule of a patient picked at random. Bayesian estimates are posterior means given the "
+      "first value, by NUTS, under mu ~ Normal({:g}, {:g}), log theta ~ Normal({:.3g}, {:g}) and "
+      "log sigma ~ Normal({:.3g}, {:g}); they count as reliable with R-hat at most {:g}, bulk and "
+      "tail ESS at least {:g}, no divergence and no tree at the depth limit. Maximum likelihood "
+      "used L-BFGS-B with mu in [{:g}, {:g}] and theta and sigma in [{:g}, {:g}], and is reliable "
+      "if it converged off those bounds from three or more points. Moment estimates are reliable "
+      "if finite and positive. Errors are over the finite estimates, reliable or not.",
+      model.mu_mean.floor, model.mu_sd.floor, model.theta.centre, model.theta.sd,
+      model.sigma.centre, model.sigma.sd, rule.shared_r_hat, rule.shared_ess, search.mu.min,
+      search.mu.max, search.rates.min, search.rates.max);
 }
 
 }  // namespace
 
-void describe_ou_recovery(const std::vector<OuRecovery>& runs, const Settings& settings,
-                          Result& result) {
-  const Unidentified unidentified =
-      settings.flag("recover.score_unidentified") ? Unidentified::scored : Unidentified::skipped;
+void present(const OuRecoveryStudy& study, Result& result) {
+  const OuRecoveryOptions& options = study.options;
+  result.add(study.findings);
+  result.add_sources(study.sources);
+  result.write("performance.csv", study.performance);
+  write_ou_estimates(study.runs, result);
+
   ResultTable overall{
-      {"scenario", "method", "parameter", "n_total", "n_finite", "n_reliable", "bias", "mae",
-       "median_ae", "rmse", "coverage_percent"},
+      {"Method", "Parameter", "Series", "Finite", "Reliable", "Bias", "MAE", "Median AE", "RMSE",
+       "Coverage (%)"},
       {},
       "Performance",
       fmt::format("Errors are over the finite estimates. Maximum-likelihood estimates from two "
                   "points are unidentified, and are {}. performance.csv also has each scenario.",
-                  unidentified == Unidentified::scored ? "included all the same"
-                                                       : "not counted as finite")};
-  add_performance_rows(overall, "all", runs, unidentified);
-  ResultTable every = overall;
-  const std::size_t each = runs.size() / (runs.back().scenario + 1);
-  for (std::size_t first = 0; first < runs.size(); first += each) {
-    add_performance_rows(every, std::to_string(first / each + 1),
-                         std::span(runs).subspan(first, each), unidentified);
+                  options.unidentified == Unidentified::scored ? "included all the same"
+                                                               : "not counted as finite")};
+  for (const auto& row :
+       std::span(study.performance.rows).first(ou_method::count * ou_triple_names.size())) {
+    overall.rows.emplace_back(row.begin() + 1, row.end());
   }
-  result.write("performance.csv", every);
-  write_ou_estimates(runs, result);
-
-  result.report.title = "Recovery of Ornstein-Uhlenbeck parameters";
-  overall.columns = {"Method", "Parameter", "Series",    "Finite", "Reliable",
-                     "Bias",   "MAE",       "Median AE", "RMSE",   "Coverage (%)"};
-  for (std::vector<Datum>& row : overall.rows) row.erase(row.begin());
   result.show(overall);
-  judge_ou_recovery(runs, result.report);
-  result.report.sections.push_back({"Recovery",
-                                    {ou_recovery_figure(runs, unidentified),
-                                     ou_reliability_figure(runs, unidentified), overall}});
+  result.report.title = "Recovery of Ornstein-Uhlenbeck parameters";
+  result.report.sections.push_back(
+      {"Recovery",
+       {ou_recovery_figure(study.runs, options.unidentified),
+        ou_reliability_figure(study.runs, options.unidentified), overall}});
+  result.report.methods = ou_recovery_methods(options.model, options.search, options.sampler.rule);
 }
 
 }  // namespace nadir
