@@ -1,10 +1,12 @@
 // `nadir predict`: forecasts for new patients from a saved fit.
-#include "host/analysis/forecast/prediction.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/predict_forecaster.hpp"
 #include "host/cli/relapse_flags.hpp"
-#include "host/data/load_cohort.hpp"
+#include "host/io/model_file.hpp"
+#include "host/options/forecast_options.hpp"
+#include "host/options/input_options.hpp"
+#include "host/report/forecast/prediction_report.hpp"
 
 namespace nadir {
 namespace {
@@ -59,13 +61,12 @@ ExitStatus predict_patients(const Invocation& invocation) {
   Invocation with_file = invocation;
   with_file.arguments[0] = model_file_in(invocation.arguments[0]).string();
   SavedModel model = read_model_file(with_file.arguments[0]);
-  Settings& settings = with_file.settings;
-  for (const Settings::Change& change : model.rule) {
-    if (!settings.given(change.key)) settings.set(change);
-  }
+  inherit_rule_settings(with_file.settings, model);
+  const PredictOptions options = read_predict_options(with_file.settings);
   Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
-  Cohort cohort = load_new_patients(invocation.arguments[1], settings, model.days_per_time);
-  write_prediction(predict_cohort(std::move(model), std::move(cohort), settings, result), result);
+  const Dataset data = load_new_patients(
+      invocation.arguments[1], read_input_options(invocation.settings), model.days_per_time);
+  present(predict(std::move(model), data, options, invocation.context), result);
   return result.finish();
 }
 

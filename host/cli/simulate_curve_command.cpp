@@ -1,14 +1,17 @@
 // `nadir simulate biexponential|stein-fojo`: a simulated trial.
-#include "host/analysis/simulate/simulated_trial.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
+#include "host/options/trial_options.hpp"
+#include "host/report/fit/trial_report.hpp"
 
 namespace nadir {
 namespace {
 
 ExitStatus simulate_curve(const Invocation& invocation) {
   Result result = open_result(invocation, {"measurements.csv", "patients.csv", "truth.csv"});
-  write_trial(simulate_trial(curve_named(invocation.model), invocation.settings), result);
+  const TrialOptions options =
+      read_trial_options(invocation.settings, curve_named(invocation.model));
+  present(simulate_trial(options, invocation.context), result);
   return result.finish();
 }
 

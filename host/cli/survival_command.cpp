@@ -1,13 +1,10 @@
 // `nadir survival`: time to an event by each fitted effect, and covariate tests.
-#include "host/analysis/survival/survival_report.hpp"
 #include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
-#include "host/data/load_cohort.hpp"
-#include "host/models/choose_target.hpp"
-#include "host/options/model_options.hpp"
-#include "host/options/sampler_options.hpp"
-#include "host/report/progress.hpp"
+#include "host/options/input_options.hpp"
+#include "host/options/survival_options.hpp"
+#include "host/report/survival/survival_report.hpp"
 
 namespace nadir {
 namespace {
@@ -16,19 +13,9 @@ ExitStatus run_survival(const Invocation& invocation) {
   const Settings& settings = invocation.settings;
   Result result =
       open_result(invocation, {"cox.csv", "curves.csv", "tests.csv", "effects.csv", "summary.csv"});
-  const SamplerSettings sampler = read_sampler_settings(settings);
-  const SurvivalStudy study =
-      prepare_survival(load_cohort(invocation.arguments.front(), settings), settings);
-  result.add_cohort(study.cohort);
-
-  // Without covariates, which the tests would otherwise find by construction.
-  const CurveFit fit =
-      whole_cohort_fit(study.cohort, read_model_options(settings, study.settings.curve));
-  const FitResult sampled = [&] {
-    return run_fit({.posterior = curve_posterior(fit)}, sampler,
-                   choose_target(invocation.context.device, sampler, 1), invocation.context);
-  }();
-  describe_survival(result, study, fit, sampled, sampler.rule);
+  const SurvivalOptions options = read_survival_options(settings);
+  const Dataset data = load_dataset(invocation.arguments[0], read_input_options(settings));
+  present(analyse_survival(data, options, invocation.context), result);
   return result.finish();
 }
 

@@ -9,6 +9,13 @@ namespace nadir {
 
 bool is_whole(double number) { return number == std::floor(number) && std::abs(number) <= 0x1p53; }
 
+double significant(double value) {
+  const double shift = 4 - std::floor(std::log10(std::abs(value)));
+  if (!(std::abs(shift) < 22)) return value;  // larger powers of ten are not exact
+  const double power = std::pow(10, std::abs(shift));
+  return shift > 0 ? std::round(value * power) / power : std::round(value / power) * power;
+}
+
 std::string readable(double number) {
   if (std::isnan(number)) return "NA";
   if (std::isinf(number)) return number > 0 ? "Inf" : "-Inf";

@@ -33,6 +33,9 @@ struct ResultTable {
 /// Whether a number is written as an integer.
 bool is_whole(double number);
 
+/// Five significant digits: all that a figure's Monte Carlo numbers deserve, and a shorter CSV.
+double significant(double value);
+
 /// For people: three significant digits, all the digits of a whole number, and "NA" for NaN.
 std::string readable(double number);
 std::string readable(const Datum& datum);

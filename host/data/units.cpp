@@ -115,4 +115,8 @@ std::optional<double> days_in(std::string_view time_unit) {
   return std::nullopt;
 }
 
+std::string date_or_blank(const Patient& patient, double day) {
+  return patient.start_date ? iso_date(*patient.start_date + day) : "";
+}
+
 }  // namespace nadir

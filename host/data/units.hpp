@@ -31,4 +31,7 @@ std::optional<double> days_in(std::string_view time_unit);
 /// "2024-03-31", for the day that holds this time.
 std::string iso_date(double days_since_1970);
 
+/// The date of a day of treatment; empty if the patient's start date is not known.
+std::string date_or_blank(const Patient& patient, double day);
+
 }  // namespace nadir

@@ -1,18 +1,16 @@
-// model.nc: all that forecasting a new patient needs, and nothing of any one patient.
+// All that forecasting a new patient needs, and nothing of any one patient.
 #pragma once
 
 #include <array>
 #include <cstddef>
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/data/encoding.hpp"
-#include "host/engine/batch.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/models/curve_model.hpp"
 #include "host/models/monitoring.hpp"
-#include "host/options/settings.hpp"
 
 namespace nadir {
 
@@ -28,8 +26,9 @@ struct PopulationDraws {
   std::vector<float> proportional;  ///< empty unless the error is combined
 };
 
-/// A few thousand of a fit's draws, evenly spaced.
-PopulationDraws population_draws(const CurveModel& model, const DrawStore& store);
+/// At most `most` of a fit's draws, evenly spaced.
+PopulationDraws population_draws(const CurveModel& model, const DrawStore& store,
+                                 std::size_t most = 4096);
 
 struct SavedModel {
   CurveKind curve = CurveKind::biexponential;
@@ -39,24 +38,14 @@ struct SavedModel {
   Monitoring monitoring;
 
   std::optional<Encoding> encoding;
-  std::string censoring;       ///< the setting curve.censoring
+  Censoring censoring = Censoring::left;
   double baseline_window = 0;  ///< days
   std::string marker;
   std::string unit;
-  double days_per_time = 1;            ///< the unit in which the fitted file gave its times
-  std::vector<Settings::Change> rule;  ///< the settings of progression that the fit was given
+  double days_per_time = 1;   ///< the unit in which the fitted file gave its times
+  std::string rule_settings;  ///< those of [progression] that the fit was given, a KEY=VALUE a line
   std::size_t patients = 0;
   bool converged = false;
 };
-
-/// The day up to which `fit` summarises lab series; infinite unless the settings give one.
-double lab_landmark(const Settings& settings);
-
-/// For `fit`, while the draws can still be read.
-void write_model_file(const std::filesystem::path& path, const CurveModel& model,
-                      const Cohort& cohort, const Encoding& encoding, const FitResult& fit,
-                      const Settings& settings);
-
-SavedModel read_model_file(const std::filesystem::path& path);
 
 }  // namespace nadir

@@ -1,5 +1,8 @@
 #include "host/options/forecast_options.hpp"
 
+#include "host/data/cells.hpp"
+#include "host/options/sampler_options.hpp"
+
 namespace nadir {
 
 RuleOptions read_rule_options(const Settings& settings) {
@@ -40,6 +43,33 @@ ForecastOptions read_forecast_options(const Settings& settings) {
           .cycle = settings.number("relapse.cycle", {positive.min, 3653}),
           .horizon_cycles = settings.number("relapse.horizon", {positive.min, 1000}),
           .time_step = settings.number("relapse.time_step", positive)};
+}
+
+std::string given_rule_settings(const Settings& settings) {
+  std::string lines;
+  for (const auto& [key, value] : settings.values()) {
+    if (key.starts_with("progression.") && key != "progression.events" && settings.given(key))
+      lines += key + "=" + settings.text(key) + "\n";
+  }
+  return lines;
+}
+
+void inherit_rule_settings(Settings& settings, const SavedModel& model) {
+  for (const std::string_view line : split(model.rule_settings, '\n')) {
+    const std::string key(line.substr(0, line.find('=')));
+    if (!key.starts_with("progression.") || settings.given(key)) continue;
+    settings.set({key, std::string(line.substr(line.find('=') + 1)), "the fit's " + key});
+  }
+}
+
+PredictOptions read_predict_options(const Settings& settings) {
+  return {.forecast = read_forecast_options(settings),
+          .sampler = read_sampler_settings(settings),
+          .landmark_cycles = settings.number_or_auto("predict.landmark", {0, 1000}),
+          .cycles = settings.numbers("predict.cycles", positive),
+          .risk_limit = settings.number("predict.risk_limit", unit_interval),
+          .max_mcse = settings.number("predict.max_mcse", {1e-3, 1}),
+          .pages = static_cast<std::size_t>(settings.integer("predict.pages"))};
 }
 
 }  // namespace nadir

@@ -44,13 +44,6 @@ Layer diagonal(double from, double to) {
   return {.x = {from, to}, .y = {from, to}, .colour = Colour::grey, .stroke = Stroke::dashed};
 }
 
-double significant(double value) {
-  const double shift = 4 - std::floor(std::log10(std::abs(value)));
-  if (!(std::abs(shift) < 22)) return value;  // larger powers of ten are not exact
-  const double power = std::pow(10, std::abs(shift));
-  return shift > 0 ? std::round(value * power) / power : std::round(value / power) * power;
-}
-
 std::string with_unit(const std::string& name, const std::string& unit) {
   return unit.empty() ? name : name + " (" + unit + ")";
 }

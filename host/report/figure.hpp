@@ -10,6 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "host/core/result_table.hpp"
+
 namespace nadir {
 
 enum class AxisScale {
@@ -86,8 +88,6 @@ Layer horizontal_rule(double y, std::string label = {});
 Layer vertical_rule(double x, std::string label = {});
 /// The dashed line y = x.
 Layer diagonal(double from, double to);
-/// Five significant digits: all that a figure's Monte Carlo numbers deserve, and a shorter CSV.
-double significant(double value);
 /// "Tumour size (cm)", or the name alone if there is no unit.
 std::string with_unit(const std::string& name, const std::string& unit);
 

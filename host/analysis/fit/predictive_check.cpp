@@ -1,15 +1,11 @@
 #include "host/analysis/fit/predictive_check.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/fit/patient_panel.hpp"
 #include "host/core/random.hpp"
-#include "host/core/statistics.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
-#include "host/models/progression.hpp"
+#include "host/core/result_table.hpp"
+#include "host/models/saved_model.hpp"
 #include "kernels/forecast/noise.hpp"
 #include "kernels/reductions/progression.hpp"
 
@@ -25,60 +21,25 @@ constexpr double check_band_mass = 0.9;
 constexpr std::size_t noise_pool = 4096;
 constexpr std::uint32_t check_stream = 0x767063;
 
-/// Evenly spaced posterior draws of the population, as [column][draw].
-class PopulationDraws {
- public:
-  PopulationDraws(const CurveFit& fit, const DrawStore& store, std::size_t count)
-      : fit_(fit), effects_(static_cast<int>(effect_names(fit.model.curve).size())) {
-    const auto read = [&](const std::string& name) {
-      Columns columns;
-      for (const Variable& variable : store.layout().variables) {
-        for (std::size_t i = 0; variable.name == name && i < variable.size(); ++i) {
-          columns.push_back(spaced_draws(store, store.layout().column(name) + i, count));
-        }
-      }
-      return columns;
-    };
-    alpha_ = read("alpha");
-    omega_ = read("omega");
-    for (auto& column : read("xi")) omega_.push_back(std::move(column));
-    sigma_ = read("sigma");
-    proportional_ = read("b");
-    for (const std::string& name : effect_names(fit.model.curve))
-      beta_.push_back(read("beta_" + name));
-  }
-
-  std::size_t size() const { return sigma_.front().size(); }
-
-  /// A new patient with this member's covariates.
-  std::array<double, max_effects> new_effects(std::size_t draw, std::size_t member,
-                                              auto&& normal) const {
-    std::array<double, max_effects> natural{};
-    for (int k = 0; k < effects_; ++k) {
-      double centre = k < std::ssize(alpha_)
-                          ? alpha_[k][draw]
-                          : std::log(fit_.members[member].patient->visits.front().value);
-      for (std::size_t j = 0; j < beta_[k].size(); ++j) {
-        centre += beta_[k][j][draw] * fit_.design.values[member * beta_[k].size() + j];
-      }
-      natural[k] = natural_effect(fit_.model.curve, k, centre + omega_[k][draw] * normal());
+/// A new patient with this member's covariates.
+std::array<double, max_effects> new_effects(const CurveFit& fit, const PopulationDraws& population,
+                                            int effects, std::size_t draw, std::size_t member,
+                                            auto&& normal) {
+  const std::size_t columns = population.covariates;
+  std::array<double, max_effects> natural{};
+  for (int k = 0; k < effects; ++k) {
+    double centre = population.alpha[k][draw];
+    if (k + 1 == effects && fit.model.baseline == Baseline::first_value) {
+      centre = std::log(fit.members[member].patient->visits.front().value);
     }
-    return natural;
+    for (std::size_t j = 0; j < columns && !population.beta[k].empty(); ++j) {
+      centre +=
+          population.beta[k][j * population.count + draw] * fit.design.values[member * columns + j];
+    }
+    natural[k] = natural_effect(fit.model.curve, k, centre + population.omega[k][draw] * normal());
   }
-
-  double measured(std::size_t draw, double curve, double z) const {
-    return with_noise(fit_.model.error, curve, sigma_[0][draw],
-                      proportional_.empty() ? 0 : proportional_[0][draw], z);
-  }
-
- private:
-  using Columns = std::vector<std::vector<double>>;
-
-  const CurveFit& fit_;
-  int effects_;
-  Columns alpha_, omega_, sigma_, proportional_;
-  std::vector<Columns> beta_;
-};
+  return natural;
+}
 
 /// What is compared in each bin: three percentiles, and the share at or under the limit.
 using BinStatistics = std::array<double, 4>;
@@ -95,11 +56,11 @@ auto recorded_values(const CheckedSeries& series) {
   return [&series](std::size_t visit) { return series.values[visit]; };
 }
 
-class PredictiveCheck {
+class BinnedCohort {
   using Series = CheckedSeries;
 
  public:
-  PredictiveCheck(const Cohort& cohort, const ProgressionRule& rule, Random& random) : rule_(rule) {
+  BinnedCohort(const Cohort& cohort, const ProgressionRule& rule, Random& random) : rule_(rule) {
     const std::size_t count = std::min(cohort.patients.size(), most_checked_patients);
     std::vector<double> limits;
     for (std::size_t i = 0; i < count; ++i) {
@@ -126,12 +87,17 @@ class PredictiveCheck {
 
   std::vector<BinStatistics> observed() const { return binned(&Series::days, recorded_values); }
 
-  std::vector<BinStatistics> simulated(const PopulationDraws& population, CurveKind curve,
+  std::vector<BinStatistics> simulated(const CurveFit& fit, const PopulationDraws& population,
                                        std::size_t draw, auto&& normal) const {
+    const CurveModel& model = fit.model;
+    const int count = static_cast<int>(effect_names(model.curve).size());
+    const double sigma = population.sigma[draw];
+    const double b = population.proportional.empty() ? 0 : population.proportional[draw];
     return binned(&Series::planned, [&](const Series& series) {
-      return [&, effects = population.new_effects(draw, series.member, normal)](std::size_t visit) {
-        return population.measured(draw, curve_value(curve, effects, series.planned[visit]),
-                                   normal());
+      const auto effects = new_effects(fit, population, count, draw, series.member, normal);
+      return [&, effects](std::size_t visit) {
+        const double value = curve_value(model.curve, effects, series.planned[visit]);
+        return with_noise(model.error, value, sigma, b, normal());
       };
     });
   }
@@ -210,64 +176,32 @@ class PredictiveCheck {
   std::vector<double> days_;
 };
 
-struct CheckOutcome {
-  std::vector<double> days;
-  std::vector<BinStatistics> observed;
-  std::vector<std::vector<BinStatistics>> simulated;
-
-  Layer band(std::size_t statistic, const std::string& label, Colour colour) const {
-    Layer layer{.label = label, .x = days, .colour = colour};
-    for (std::size_t bin = 0; bin < days.size(); ++bin) {
-      std::vector<double> values;
-      for (const auto& cohort : simulated) {
-        if (!std::isnan(cohort[bin][statistic])) values.push_back(cohort[bin][statistic]);
-      }
-      const Interval interval = central_interval(values, check_band_mass);
-      layer.lower.push_back(significant(interval.lower));
-      layer.upper.push_back(significant(interval.upper));
+CheckedStatistic checked_statistic(std::size_t statistic,
+                                   const std::vector<BinStatistics>& observed,
+                                   const std::vector<std::vector<BinStatistics>>& simulated) {
+  CheckedStatistic checked;
+  for (std::size_t bin = 0; bin < observed.size(); ++bin) {
+    std::vector<double> values;
+    for (const auto& cohort : simulated) {
+      if (!std::isnan(cohort[bin][statistic])) values.push_back(cohort[bin][statistic]);
     }
-    return layer;
+    checked.observed.push_back(observed[bin][statistic]);
+    checked.simulated.push_back(central_interval(values, check_band_mass));
   }
-
-  Layer line(std::size_t statistic, const std::string& label, Stroke stroke) const {
-    Layer layer{.label = label, .x = days, .colour = Colour::black, .stroke = stroke};
-    for (const BinStatistics& bin : observed) layer.y.push_back(significant(bin[statistic]));
-    return layer;
-  }
-};
-
-Panel percentile_panel(const CheckOutcome& outcome, const Cohort& cohort, ErrorModel error) {
-  const std::string tails = "10th and 90th percentiles";
-  Panel panel{.title = "Percentiles",
-              .x = {"Days of treatment"},
-              .y = {value_label(cohort),
-                    error == ErrorModel::lognormal ? AxisScale::log : AxisScale::linear},
-              .layers = {outcome.band(1, "Simulated", Colour::blue),
-                         outcome.band(0, "Simulated " + tails, Colour::orange),
-                         outcome.band(2, "Simulated " + tails, Colour::orange),
-                         outcome.line(1, "Observed", Stroke::solid),
-                         outcome.line(0, "Observed " + tails, Stroke::dashed),
-                         outcome.line(2, "Observed " + tails, Stroke::dashed)}};
-  // A few exploding curves must not squash the rest.
-  const auto largest = [](const std::vector<double>& values) {
-    return *std::max_element(values.begin(), values.end());
-  };
-  const double ceiling =
-      largest(panel.layers.back().y) * (error == ErrorModel::lognormal ? 100 : 2);
-  if (ceiling > 0 && !(largest(panel.layers[2].upper) < ceiling)) panel.y.max = ceiling;
-  return panel;
+  return checked;
 }
 
 }  // namespace
 
-Figure visual_predictive_check(const Cohort& cohort, const CurveFit& fit, const DrawStore& draws,
-                               const std::optional<ProgressionRule>& rule, std::size_t simulations,
-                               std::uint64_t seed) {
+PredictiveCheck predictive_check(const Cohort& cohort, const CurveFit& fit, const DrawStore& draws,
+                                 const std::optional<ProgressionRule>& rule,
+                                 std::size_t simulations, std::uint64_t seed,
+                                 const Context& context) {
   const ProgressionRule stop = rule.value_or(
       ProgressionRule{.rise = significant(fit.model.scale / 10), .ratio = 1.2, .high_values = 1});
   Random random(seed, {check_stream});
-  const PredictiveCheck check(cohort, stop, random);
-  const PopulationDraws population(fit, draws, simulations);
+  const BinnedCohort binned(cohort, stop, random);
+  const PopulationDraws population = population_draws(fit.model, draws, simulations);
 
   std::vector<double> pool(noise_pool);
   for (double& z : pool) z = random.normal();
@@ -279,31 +213,17 @@ Figure visual_predictive_check(const Cohort& cohort, const CurveFit& fit, const 
     return z;
   };
 
-  CheckOutcome outcome{check.days(), check.observed()};
-  for (std::size_t draw = 0; draw < population.size(); ++draw) {
-    outcome.simulated.push_back(check.simulated(population, fit.model.curve, draw, normal));
+  const std::vector<BinStatistics> observed = binned.observed();
+  std::vector<std::vector<BinStatistics>> simulated;
+  for (std::size_t draw = 0; draw < population.count; ++draw) {
+    context.throw_if_cancelled();
+    simulated.push_back(binned.simulated(fit, population, draw, normal));
   }
-  Figure figure{
-      "predictive_check",
-      "Visual predictive check",
-      fmt::format(
-          "Lines: the observed median and percentiles in bins of time{}. Bands: where 90% of "
-          "{} cohorts of new patients, simulated from the posterior on the same visits, put "
-          "them. Since follow-up tends to end at progression, observed and simulated series "
-          "alike are cut after {}.",
-          check.patients() < cohort.patients.size()
-              ? fmt::format(", for {} evenly chosen patients", check.patients())
-              : "",
-          population.size(), describe_rule(stop, cohort.unit)),
-      {percentile_panel(outcome, cohort, fit.model.error)}};
-  if (check.censored()) {
-    figure.panels.push_back(
-        {"Share below the limit",
-         {"Days of treatment"},
-         {.label = "Values (%)", .min = 0},
-         {outcome.band(3, "Simulated", Colour::blue), outcome.line(3, "Observed", Stroke::solid)}});
-  }
-  return figure;
+  const auto checked = [&](std::size_t k) { return checked_statistic(k, observed, simulated); };
+  PredictiveCheck check{binned.patients(), population.count, stop,      binned.days(),
+                        checked(0),        checked(1),       checked(2)};
+  if (binned.censored()) check.percent_censored = checked(3);
+  return check;
 }
 
 }  // namespace nadir

@@ -4,22 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <mutex>
 
-#include "host/analysis/fit/patient_panel.hpp"
+#include "host/analysis/fit/fit_curve.hpp"
 #include "host/analysis/forecast/predictor.hpp"
 #include "host/analysis/sampled_fit.hpp"
-#include "host/core/statistics.hpp"
+#include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/covariates.hpp"
 #include "host/data/units.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/models/choose_target.hpp"
-#include "host/options/forecast_options.hpp"
-#include "host/options/model_options.hpp"
-#include "host/options/sampler_options.hpp"
-#include "host/report/fit_output.hpp"
-#include "host/report/progress.hpp"
-#include "host/report/result.hpp"
 
 namespace nadir {
 namespace {
@@ -29,17 +24,16 @@ constexpr double unusual_baseline = 4;    // between-patient SDs
 constexpr double unusual_scatter = 1e-4;  // tail probability
 
 /// Values are read as the fit read them, except that no patient has too few.
-void read_as_fitted(const SavedModel& model, Cohort& cohort, Settings& settings) {
+void read_as_fitted(const SavedModel& model, Cohort& cohort) {
   if (!model.marker.empty() && !cohort.marker.empty() && !same_word(model.marker, cohort.marker)) {
     throw InputError(fmt::format(
         "{} holds {}, but the fit is of {}; choose that with --marker, or name the two alike.",
         cohort.file, cohort.marker, model.marker));
   }
-  settings.set({"curve.censoring", model.censoring});
-  settings.set({"curve.baseline", model.baseline == Baseline::pooled ? "pooled" : "first-value"});
-  settings.set({"curve.baseline_window", fmt::format("{}", model.baseline_window)});
-  settings.set({"curve.min_positive", "0"});
-  prepare_for_curve(cohort, read_model_options(settings, model.curve));
+  prepare_for_curve(cohort, {.baseline_window = model.baseline_window,
+                             .censoring = model.censoring,
+                             .min_positive = 0,
+                             .baseline = model.baseline});
   if (model.error != ErrorModel::lognormal) return;
   for (const Patient& patient : cohort.patients) {
     for (const Visit& visit : patient.visits) {
@@ -71,7 +65,7 @@ void settle_units(Prediction& prediction) {
   const std::string remedy =
       model.unit.empty() ? "give --unit to the fit as well" : "declare theirs with --unit";
   const std::string unit = model.unit + cohort.unit;
-  prediction.notes.push_back(
+  prediction.findings.verdict.push_back(
       model.unit.empty()
           ? fmt::format("The fit declared no unit, and is taken to be in {} like these values.",
                         unit)
@@ -88,9 +82,8 @@ void settle_units(Prediction& prediction) {
   }
 }
 
-Design design_of_new_patients(const Prediction& prediction, const Settings& settings,
-                              std::optional<double> landmark, Result& result,
-                              std::vector<std::string>& notes) {
+Design design_of_new_patients(Prediction& prediction, const Dataset& data,
+                              std::optional<double> landmark) {
   const std::optional<Encoding>& encoding = prediction.model.encoding;
   if (!encoding) return {};
   if (!encoding->series().empty() && std::isinf(encoding->landmark())) {
@@ -98,17 +91,14 @@ Design design_of_new_patients(const Prediction& prediction, const Settings& sett
         "the fit summarised lab series over the whole follow-up, which a new patient does not "
         "have yet; fit again with --landmark.");
   }
-  const Covariates covariates(prediction.cohort, settings, *encoding);
-  result.add_sources(covariates.sources());
-  result.leave_out(covariates.left_out());
-  notes.insert(notes.end(), covariates.notes().begin(), covariates.notes().end());
+  const Covariates covariates(data, prediction.cohort, *encoding);
+  add_provenance(prediction.cohort, covariates);
+  std::ranges::copy(covariates.notes(), std::back_inserter(prediction.findings.verdict));
   return encoding->apply(
       covariates.at(std::min(encoding->landmark(), landmark.value_or(INFINITY))));
 }
 
-std::vector<double> reported_cycles(const Settings& settings) {
-  const double horizon = settings.number("relapse.horizon");
-  std::vector<double> cycles = settings.numbers("predict.cycles", positive);
+std::vector<double> reported_cycles(std::vector<double> cycles, double horizon) {
   std::erase_if(cycles, [&](double count) { return count >= horizon; });
   cycles.push_back(horizon);
   std::sort(cycles.begin(), cycles.end());
@@ -132,17 +122,16 @@ double longest_training_gap(const SavedModel& model) {
 }
 
 /// Days typed for cycles put the landmark many times further than anyone's follow-up.
-std::optional<double> given_landmark(const Prediction& prediction, const Settings& settings) {
-  const auto cycles = settings.number_or_auto("predict.landmark", {0, 1000});
+std::optional<double> given_landmark(const Prediction& prediction, std::optional<double> cycles) {
   if (!cycles) return std::nullopt;
   double last_visit = 0;
   for (const Patient& patient : prediction.cohort.patients)
     last_visit = std::max(last_visit, patient.visits.back().time);
   const double day = *cycles * prediction.forecast.cycle;
   if (day > 5 * (last_visit + longest_training_gap(prediction.model))) {
-    settings.refuse("predict.landmark", fmt::format("that is day {:g}, and the last visit is on "
-                                                    "day {:g}, so give it in cycles of {:g} days",
-                                                    day, last_visit, prediction.forecast.cycle));
+    throw OptionError("predict.landmark", fmt::format("that is day {:g}, and the last visit is on "
+                                                      "day {:g}, so give it in cycles of {:g} days",
+                                                      day, last_visit, prediction.forecast.cycle));
   }
   return day;
 }
@@ -169,57 +158,127 @@ std::string caution_for(const SavedModel& model, const NewPatient& patient,
   return "";
 }
 
-Panel risk_panel(const Prediction& prediction, const Patient& patient, double landmark,
-                 const Risk& risk) {
-  const double origin = landmark + patient.start_date.value_or(0);
-  Layer line{.label = "Chance of progression", .x = {origin}, .y = {0}, .colour = Colour::purple};
-  const std::size_t stride = risk.by_step.size() / 60 + 1;
-  for (std::size_t step = (risk.by_step.size() - 1) % stride; step < risk.by_step.size();
-       step += stride) {
-    line.x.push_back(origin + static_cast<double>(step + 1) * prediction.forecast.step());
-    line.y.push_back(significant(100 * risk.by_step[step]));
-  }
-  Layer limit = horizontal_rule(100 * prediction.risk_limit, "Risk limit");
-  limit.colour = Colour::orange;
-  return {.x = patient.start_date ? Axis{"Date", AxisScale::calendar} : Axis{"Days of treatment"},
-          .y = {.label = "Chance of progression (%)", .min = 0, .max = 100},
-          .layers = {limit, line}};
+/// What the model's values are multiplied by to be in the unit of the new ones.
+double lab_factor(const Prediction& prediction) {
+  return unit_factor(prediction.model.unit, prediction.cohort.unit).value_or(1);
 }
 
-/// In the lab's unit.
-std::vector<Panel> page_panels(const Prediction& prediction, std::size_t index, double landmark,
-                               const DrawStore& draws, const Risk& risk) {
-  const SavedModel& model = prediction.model;
-  const Patient& patient = prediction.cohort.patients[index];
-  EffectDraws effects = spaced_effects(draws, model.curve, 0, draws_in_a_band);
-  const std::size_t m0 = effect_names(model.curve).size() - 1;
-  const double factor = unit_factor(model.unit, prediction.cohort.unit).value_or(1);
+ForecastCurves forecast_curves(const Prediction& prediction, const Patient& patient,
+                               double landmark, const DrawStore& draws, const Risk& risk) {
+  const CurveKind curve = prediction.model.curve;
+  EffectDraws effects = spaced_effects(draws, curve, 0, draws_in_a_band);
+  const std::size_t m0 = effect_names(curve).size() - 1;
+  const double factor = lab_factor(prediction);
   for (auto& draw : effects) draw.at(m0) *= factor;
-  const double end = landmark + prediction.forecast.horizon;
-  Panel curve = patient_panel(patient, prediction.cohort, effects,
-                              {.curve = model.curve,
-                               .error = model.error,
-                               .rule = prediction.forecast.rule,
-                               .landmark = landmark,
-                               .until = std::max(end, patient.visits.back().time),
-                               .time = TimeAxis::calendar});
-  curve.title.clear();
-  return {std::move(curve), risk_panel(prediction, patient, landmark, risk)};
+  const double until = std::max(landmark + prediction.forecast.horizon, patient.visits.back().time);
+  ForecastCurves curves{patient_curve(curve, effects, until), {0}, {0}};
+  const std::size_t steps = risk.by_step.size();
+  const std::size_t stride = steps / 60 + 1;
+  for (std::size_t step = (steps - 1) % stride; step < steps; step += stride) {
+    curves.days.push_back(static_cast<double>(step + 1) * prediction.forecast.step());
+    curves.risks.push_back(risk.by_step[step]);
+  }
+  return curves;
+}
+
+ResultTable new_forecasts_table(const Prediction& prediction) {
+  const auto finite = [](double value) { return std::isfinite(value) ? value : undefined; };
+  ResultTable table{.columns = {"patient", "probability", "mcse"}};
+  for (const double cycles : prediction.cycles) {
+    table.columns.push_back(fmt::format("probability_{:g}", cycles));
+  }
+  table.columns.insert(table.columns.end(),
+                       {"longest_gap", "next_visit_by", "from_day", "from_date", "status", "nadir",
+                        "high_from", "converged", "caution"});
+  for (std::size_t i = 0; i < prediction.patients.size(); ++i) {
+    const Patient& patient = prediction.cohort.patients[i];
+    const PatientForecast& made = prediction.patients[i];
+    const double high = high_threshold(prediction.forecast.rule, made.standing.nadir);
+    // An error deserves no more digits than single precision has.
+    const double mcse = std::stod(fmt::format("{}", static_cast<float>(made.mcse)));
+    std::vector<Datum> row{patient.id, made.risks.back(), mcse};
+    row.insert(row.end(), made.risks.begin(), made.risks.end());
+    row.insert(row.end(),
+               {made.longest_gap, date_or_blank(patient, made.landmark + made.longest_gap),
+                made.landmark, date_or_blank(patient, made.landmark), standing_name(made.standing),
+                finite(made.standing.nadir), significant(finite(high)), made.verdict.converged,
+                made.caution});
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+/// m0 goes back into the lab's unit.
+ResultTable new_effects_table(const Prediction& prediction) {
+  const double factor = lab_factor(prediction);
+  std::vector<Summary> rows;
+  for (const PatientForecast& made : prediction.patients) {
+    rows.insert(rows.end(), made.verdict.summaries.begin(), made.verdict.summaries.end());
+    Summary& m0 = rows.back();
+    for (double* amount : {&m0.mean, &m0.sd, &m0.q2_5, &m0.q50, &m0.q97_5, &m0.mcse_mean})
+      *amount *= factor;
+  }
+  return summary_table(rows);
+}
+
+/// Before the notes that are there already.
+void add_prediction_verdict(Prediction& prediction) {
+  constexpr std::size_t most_named = 10;
+  Findings& findings = prediction.findings;
+  std::vector<std::string> verdict;
+  std::size_t failed = 0;
+  std::size_t cautions = 0;
+  std::size_t progressed = 0;
+  for (std::size_t i = 0; i < prediction.patients.size(); ++i) {
+    const PatientForecast& made = prediction.patients[i];
+    progressed += made.standing.progression ? 1 : 0;
+    if (!made.verdict.converged && ++failed <= most_named) {
+      findings.shortfalls.push_back(made.verdict.shortfalls.front());
+    }
+    if (!made.caution.empty() && ++cautions <= most_named) {
+      verdict.push_back(prediction.cohort.patients[i].id + ": " + made.caution);
+    }
+  }
+  const std::size_t count = prediction.patients.size();
+  verdict.insert(
+      verdict.begin(),
+      fmt::format("Converged: {} of {}, of marker progression only and for research use.",
+                  count - failed, counted(count, "forecast")));
+  if (cautions > most_named) {
+    verdict.push_back(
+        fmt::format("forecasts.csv has a caution for {} in all.", counted(cautions, "patient")));
+  }
+  if (progressed > 0) {
+    verdict.push_back(fmt::format("{} had already progressed.", counted(progressed, "patient")));
+  }
+  findings.verdict.insert(findings.verdict.begin(), verdict.begin(), verdict.end());
+  if (failed > 0) {
+    findings.shortfalls.push_back(
+        fmt::format("forecasts.csv marks the {} that did not converge; check those values, or try "
+                    "a longer --warmup.",
+                    counted(failed, "forecast")));
+  }
+  if (!prediction.model.converged) {
+    findings.shortfalls.emplace_back(
+        "The saved fit had not converged; run it again until it does.");
+  }
 }
 
 }  // namespace
 
-Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Result& result) {
-  read_as_fitted(model, cohort, settings);
-  result.add_cohort(cohort);
-  Prediction prediction{.model = std::move(model), .cohort = std::move(cohort)};
-  settle_units(prediction);
+Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& options,
+                   const Context& context) {
+  context.begin();
+  Prediction prediction{.model = std::move(model),
+                        .cohort = data.cohort,
+                        .cycles = reported_cycles(options.cycles, options.forecast.horizon_cycles),
+                        .risk_limit = options.risk_limit};
   const SavedModel& saved = prediction.model;
-  prediction.forecast = read_forecast_options(settings).in_unit(prediction.cohort.unit);
-  prediction.cycles = reported_cycles(settings);
-  prediction.risk_limit = settings.number("predict.risk_limit", unit_interval);
-  const auto pages = static_cast<std::size_t>(settings.integer("predict.pages"));
-  const std::optional<double> landmark = given_landmark(prediction, settings);
+  read_as_fitted(saved, prediction.cohort);
+  settle_units(prediction);
+  const ForecastSettings& forecast = prediction.forecast =
+      options.forecast.in_unit(prediction.cohort.unit);
+  const std::optional<double> landmark = given_landmark(prediction, options.landmark_cycles);
 
   Cohort as_fitted = prediction.cohort;
   if (!saved.unit.empty()) convert_unit(as_fitted, saved.unit);
@@ -227,20 +286,18 @@ Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Re
   for (const Patient& patient : as_fitted.patients) {
     patients.push_back({&patient, landmark.value_or(patient.visits.back().time)});
   }
-  const Design design =
-      design_of_new_patients(prediction, settings, landmark, result, prediction.notes);
-  const Predictor predictor(
-      saved, read_forecast_options(settings).in_unit(saved.unit), read_sampler_settings(settings),
-      settings.number("predict.max_mcse", {1e-3, 1}),
-      choose_target(read_context(settings).device, read_sampler_settings(settings), 0));
+  const Design design = design_of_new_patients(prediction, data, landmark);
+  const Predictor predictor(saved, options.forecast.in_unit(saved.unit), options.sampler,
+                            options.max_mcse, choose_target(context.device, options.sampler, 0));
 
   prediction.patients.resize(patients.size());
-  Progress progress(settings, "Forecasting");
-  predictor.run(patients, design, {}, [&](std::size_t i, const FitResult& fit, const Risk& risk) {
-    const ForecastSettings& forecast = prediction.forecast;
+  std::mutex mutex;
+  double finished = 0;
+  const auto keep = [&](std::size_t i, const FitResult& fit, const Risk& risk) {
+    const Patient& patient = prediction.cohort.patients[i];
     PatientForecast& made = prediction.patients[i];
     made.landmark = patients[i].landmark;
-    made.standing = standing_at(forecast.rule, prediction.cohort.patients[i].visits, made.landmark);
+    made.standing = standing_at(forecast.rule, patient.visits, made.landmark);
     for (const double cycles : prediction.cycles) {
       made.risks.push_back(risk_within(risk, forecast, cycles * forecast.cycle));
     }
@@ -248,15 +305,26 @@ Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Re
     made.longest_gap = longest_gap(risk, forecast, prediction.risk_limit);
     made.verdict = fit.verdict;
     made.caution = caution_for(saved, patients[i], *fit.draws);
-    if (i < pages) made.panels = page_panels(prediction, i, made.landmark, *fit.draws, risk);
-    if (i == 0) {
-      Findings findings;
-      add_sampler_facts(findings, fit.backend, fit.sampler);
-      result.add(findings);
-    }
-    progress.count_one_of(patients.size());
-  });
+    if (i < options.pages)
+      made.curves = forecast_curves(prediction, patient, made.landmark, *fit.draws, risk);
+    if (i == 0) add_sampler_facts(prediction.findings, fit.backend, fit.sampler);
+    const std::scoped_lock lock(mutex);
+    context.progress("Forecasting", ++finished / static_cast<double>(patients.size()));
+  };
+  context.progress("Forecasting", 0);
+  predictor.run(patients, design, {}, keep, context);
+
+  prediction.forecasts = new_forecasts_table(prediction);
+  prediction.summary = new_effects_table(prediction);
+  add_prediction_verdict(prediction);
+  prediction.findings.left_out = prediction.cohort.left_out;
+  prediction.findings.facts["unit"] = prediction.cohort.unit;
   return prediction;
+}
+
+std::string standing_name(const Standing& standing) {
+  if (standing.progression) return "progressed";
+  return standing.high_values > 0 ? "high-unconfirmed" : "at-risk";
 }
 
 }  // namespace nadir

@@ -1,22 +1,39 @@
-// `predict`: new patients' files and a saved model in, a forecast for each patient out.
+// `predict`: a saved model and new patients in, a forecast for each patient out.
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "host/analysis/findings.hpp"
+#include "host/analysis/fit/patient_curve.hpp"
 #include "host/analysis/forecast/forecaster.hpp"
+#include "host/data/dataset.hpp"
+#include "host/engine/context.hpp"
 #include "host/models/saved_model.hpp"
-#include "host/report/figure.hpp"
 
 namespace nadir {
 
-class Result;
+struct PredictOptions {
+  ForecastOptions forecast;
+  SamplerSettings sampler;
+  std::optional<double> landmark_cycles;  ///< each patient's last visit unless given
+  std::vector<double> cycles;             ///< at which risk is also given, if short of the horizon
+  double risk_limit = 0;                  ///< allowed before the next visit
+  double max_mcse = 0;
+  std::size_t pages = 0;  ///< the first this many patients get their curves
+};
+
+/// What a patient's page draws.
+struct ForecastCurves {
+  PatientCurve marker;
+  std::vector<double> days;   ///< after the landmark
+  std::vector<double> risks;  ///< of progression by then
+};
 
 struct PatientForecast {
   double landmark = 0;  ///< day
-  Standing standing;    ///< in the lab's unit
+  Standing standing;
   /// Of progression within each of Prediction::cycles.
   std::vector<double> risks;
   double mcse = 0;  ///< of the last
@@ -25,24 +42,26 @@ struct PatientForecast {
   Verdict verdict;
   /// How the patient is unlike those of the fit; empty if in no way.
   std::string caution;
-  /// The curve and the risk over time, for a patient who gets a page.
-  std::vector<Panel> panels;
+  std::optional<ForecastCurves> curves;
 };
 
+/// Everything but the model is in the unit of the new values.
 struct Prediction {
   SavedModel model;
-  Cohort cohort;               ///< in the lab's unit
-  ForecastSettings forecast;   ///< in the lab's unit
+  Cohort cohort;
+  ForecastSettings forecast;
   std::vector<double> cycles;  ///< ascending; the last is the horizon
   double risk_limit = 0;
   std::vector<PatientForecast> patients;
-  std::vector<std::string> notes;
+  ResultTable forecasts;  ///< a row a patient
+  ResultTable summary;    ///< of their effects
+  Findings findings;
 };
 
-/// Records the inputs and the back end in `result`.
-Prediction predict_cohort(SavedModel model, Cohort cohort, Settings settings, Result& result);
+Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& options,
+                   const Context& context = {});
 
-/// Writes forecasts.csv, summary.csv and the report, with a page for each patient.
-void write_prediction(Prediction prediction, Result& result);
+/// "progressed", "high-unconfirmed" or "at-risk".
+std::string standing_name(const Standing& standing);
 
 }  // namespace nadir

@@ -1,23 +1,34 @@
-// A simulated trial as the settings describe it, and its three files.
+// A trial simulated from a curve model.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "host/analysis/findings.hpp"
+#include "host/core/statistics.hpp"
+#include "host/engine/context.hpp"
+#include "host/models/progression.hpp"
 #include "host/models/simulate.hpp"
 
 namespace nadir {
 
-class Result;
-class Settings;
-
-struct SimulatedTrial {
+struct TrialOptions {
   Simulation simulation;
-  ProgressionRule rule;
-  Design covariates;  ///< 0 or 1
-  SimulatedCohort simulated;
+  RuleOptions rule;  ///< the values are in its unit
+  std::size_t patients = 0;
+  std::size_t covariates = 0;  ///< binary; each beta of the population is empty or this long
+  std::uint64_t seed = 0;
 };
 
-SimulatedTrial simulate_trial(CurveKind curve, const Settings& settings);
+struct SimulatedTrial {
+  TrialOptions options;
+  Design covariates;  ///< 0 or 1
+  SimulatedCohort simulated;
+  std::vector<EventTime> progression_free;  ///< of each patient
+  Findings findings;
+};
 
-/// Writes measurements.csv, patients.csv, truth.csv and the report.
-void write_trial(const SimulatedTrial& trial, Result& result);
+SimulatedTrial simulate_trial(const TrialOptions& options, const Context& context = {});
 
 }  // namespace nadir

@@ -171,6 +171,12 @@ double median_survival(const KaplanMeier& curve) {
   return undefined;
 }
 
+std::size_t event_count(const KaplanMeier& curve) {
+  std::size_t events = 0;
+  for (const KaplanMeier::Step& step : curve.steps()) events += step.events;
+  return events;
+}
+
 MeanDifference compare_means(std::span<const double> first, std::span<const double> second,
                              Variances variances) {
   MeanDifference test{.difference = mean(first) - mean(second)};

@@ -33,6 +33,8 @@ Interval survival_interval(const KaplanMeier::Step& step, double mass);
 /// The first time at which survival is one half or less; NaN if it is not reached.
 double median_survival(const KaplanMeier& curve);
 
+std::size_t event_count(const KaplanMeier& curve);
+
 enum class Variances { unequal, equal };
 
 struct MeanDifference {

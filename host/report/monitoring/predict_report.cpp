@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "host/data/units.hpp"
 #include "host/report/monitoring/charts.hpp"
 #include "host/report/monitoring/present.hpp"
 #include "host/report/patient_wording.hpp"

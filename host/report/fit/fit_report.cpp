@@ -1,4 +1,4 @@
-#include "host/analysis/fit/fit_report.hpp"
+#include "host/report/fit/fit_report.hpp"
 
 #include <fmt/core.h>
 
@@ -7,16 +7,11 @@
 #include <numbers>
 #include <numeric>
 
-#include "host/analysis/fit/methods.hpp"
-#include "host/analysis/fit/patient_panel.hpp"
-#include "host/analysis/fit/predictive_check.hpp"
 #include "host/analysis/sampled_fit.hpp"
-#include "host/analysis/shown_patients.hpp"
-#include "host/core/statistics.hpp"
-#include "host/models/progression.hpp"
-#include "host/options/fit_options.hpp"
-#include "host/options/forecast_options.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/io/model_file.hpp"
+#include "host/report/fit/check_figures.hpp"
+#include "host/report/fit/methods.hpp"
+#include "host/report/fit/patient_panel.hpp"
 #include "host/report/fit_output.hpp"
 
 namespace nadir {
@@ -24,16 +19,6 @@ namespace {
 
 constexpr std::size_t patients_per_figure = 12;
 constexpr std::size_t most_forest_rows = 20;
-
-/// A rule that was asked for must suit the unit. The default one is drawn only where it does.
-std::optional<ProgressionRule> rule_to_draw(const Settings& settings, const Cohort& cohort) {
-  try {
-    return read_rule_options(settings).in_unit(cohort.unit);
-  } catch (const InputError&) {
-    if (settings.given("progression.rule")) throw;
-    return std::nullopt;
-  }
-}
 
 std::string effect_label(const std::string& effect, const Cohort& cohort) {
   if (effect == "rho_s") return "Decay rate -rho_s (per day)";
@@ -116,7 +101,7 @@ Figure effects_figure(const Cohort& cohort, CurveKind curve, const Verdict& verd
 }
 
 /// The rows `order` of one regression, from the top.
-Panel coefficient_forest(std::span<const Summary> betas, const Design& design,
+Panel coefficient_forest(std::span<const Summary> betas, const std::vector<std::string>& columns,
                          const std::vector<std::size_t>& order, const std::string& effect) {
   Panel panel{"Effect on " + effect,
               {"Change in " + transformed_name(effect)},
@@ -128,14 +113,14 @@ Panel coefficient_forest(std::span<const Summary> betas, const Design& design,
     layer.x.push_back(betas[column].q50);
     layer.lower.push_back(betas[column].q2_5);
     layer.upper.push_back(betas[column].q97_5);
-    panel.y.categories.push_back(design.columns[column]);
+    panel.y.categories.push_back(columns[column]);
   }
   panel.layers.push_back(std::move(layer));
   return panel;
 }
 
-void add_covariates(Report& report, const CurveFit& fit, const Verdict& verdict) {
-  const std::size_t columns = fit.design.columns.size();
+ReportSection covariates_section(const CurveFitResult& fit) {
+  const std::size_t columns = fit.covariate_columns.size();
   Figure largest{"covariates", "Covariate effects",
                  "Posterior medians with 95% intervals, per SD of a continuous covariate and per "
                  "unit of a 0/1 one."};
@@ -146,58 +131,40 @@ void add_covariates(Report& report, const CurveFit& fit, const Verdict& verdict)
              "Posterior medians with 95% intervals, in the order of summary.csv."};
   for (const int effect : regressed_effects(fit.model.curve)) {
     const std::string name = effect_names(fit.model.curve).at(effect);
-    const auto betas = summaries_of(verdict, "beta_" + name);
+    const auto betas = summaries_of(fit.sampled.verdict, "beta_" + name);
     std::vector<std::size_t> order(betas.size());
     std::iota(order.begin(), order.end(), 0);
     if (columns > most_forest_rows)
-      all.panels.push_back(coefficient_forest(betas, fit.design, order, name));
+      all.panels.push_back(coefficient_forest(betas, fit.covariate_columns, order, name));
     const auto size = [&](std::size_t j) {
       return std::isnan(betas[j].mean) ? 0 : std::abs(betas[j].mean);
     };
     std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return size(a) > size(b); });
     order.resize(std::min(order.size(), most_forest_rows));
-    largest.panels.push_back(coefficient_forest(betas, fit.design, order, name));
-
-    const auto clear = std::count_if(betas.begin(), betas.end(),
-                                     [](auto& beta) { return beta.q2_5 > 0 || beta.q97_5 < 0; });
-    report.findings.push_back(fmt::format(
-        "Coefficients on {} whose 95% interval excludes zero: {} of {}.", name, clear, columns));
+    largest.panels.push_back(coefficient_forest(betas, fit.covariate_columns, order, name));
   }
-  report.sections.push_back({"Covariates", {std::move(largest), std::move(all)}});
+  return {"Covariates", {std::move(largest), std::move(all)}};
 }
 
-}  // namespace
-
-CurveFitReport::CurveFitReport(const Settings& settings, const Cohort& cohort)
-    : cohort_(cohort),
-      convergence_(read_sampler_settings(settings).rule),
-      seed_(settings.seed()),
-      rule_(rule_to_draw(settings, cohort)),
-      shown_(patients_to_draw(read_shown_patients(settings), cohort)),
-      named_(!settings.texts("report.show").empty()),
-      draws_(settings.integer("report.draws", {1})),
-      simulations_(settings.integer("report.simulations")) {}
-
-void CurveFitReport::add_patients(Report& report, const CurveModel& model,
-                                  const DrawStore& draws) const {
+void add_patient_figures(Report& report, const CurveFitResult& fit) {
+  const Cohort& cohort = fit.cohort;
   std::string caption =
       "Posterior median of the curve with its 95% band, which leaves out measurement error. ";
-  caption += rule_ ? "Progression is " + describe_rule(*rule_, cohort_.unit) + "."
-                   : "Give --unit and --rule to draw the progression line.";
-  if (!named_ && shown_.size() < cohort_.patients.size()) {
+  caption += fit.rule ? "Progression is " + describe_rule(*fit.rule, cohort.unit) + "."
+                      : "Give --unit and --rule to draw the progression line.";
+  if (fit.options.shown.ids.empty() && fit.shown.size() < cohort.patients.size()) {
     caption += fmt::format(
         " These are {} of {} patients, chosen evenly by length of follow-up; --show names others.",
-        shown_.size(), cohort_.patients.size());
+        fit.shown.size(), cohort.patients.size());
   }
-  const PatientView view{.curve = model.curve, .error = model.error, .rule = rule_};
-  for (std::size_t first = 0; first < shown_.size(); first += patients_per_figure) {
+  const PatientView view{.error = fit.model.error, .rule = fit.rule};
+  for (std::size_t first = 0; first < fit.shown.size(); first += patients_per_figure) {
     const std::size_t number = first / patients_per_figure + 1;
     Figure figure{number == 1 ? "patients" : fmt::format("patients_{}", number), "Patients' fits",
                   caption};
-    for (std::size_t i = first; i < std::min(first + patients_per_figure, shown_.size()); ++i) {
-      figure.panels.push_back(patient_panel(cohort_.patients[shown_[i]], cohort_,
-                                            spaced_effects(draws, model.curve, shown_[i], draws_),
-                                            view));
+    for (std::size_t i = first; i < std::min(first + patients_per_figure, fit.shown.size()); ++i) {
+      figure.panels.push_back(
+          patient_panel(cohort.patients[fit.shown[i]], cohort, fit.curves[i], view));
     }
     if (figure.panels.size() > 4) figure.columns = 3;
     (number == 1 ? report.sections : report.pages)
@@ -205,29 +172,31 @@ void CurveFitReport::add_patients(Report& report, const CurveModel& model,
   }
 }
 
-void CurveFitReport::add_to(Result& result, const CurveFit& fit, const FitResult& sampled) const {
-  Report& report = result.report;
+}  // namespace
+
+void present(const CurveFitResult& fit, Result& result) {
+  const Cohort& cohort = fit.cohort;
   const CurveModel& model = fit.model;
+  const Verdict& verdict = fit.sampled.verdict;
+  result.add_sources(cohort.sources);
+  result.add(fit.findings);
+  write_model_file(result.file("model.nc"), fit.saved);
+
+  Report& report = result.report;
   report.title = fmt::format("Fit of the {} curve to {}", curve_name(model.curve),
-                             counted(cohort_.patients.size(), "patient"));
-  report.findings.push_back(fmt::format("The error model is {}.", error_name(model.error)));
-  result.record("error", error_name(model.error));
-  result.record("patients", cohort_.patients.size());
-  add_patients(report, model, *sampled.draws);
-  report.sections.push_back({"Effects", {effects_figure(cohort_, model.curve, sampled.verdict)}});
-  if (!fit.design.columns.empty()) add_covariates(report, fit, sampled.verdict);
-  if (simulations_ > 0) {
+                             counted(cohort.patients.size(), "patient"));
+  add_patient_figures(report, fit);
+  report.sections.push_back({"Effects", {effects_figure(cohort, model.curve, verdict)}});
+  if (!fit.covariate_columns.empty()) report.sections.push_back(covariates_section(fit));
+  if (fit.check) {
     report.sections.push_back(
-        {"Model check",
-         {visual_predictive_check(cohort_, fit, *sampled.draws, rule_, simulations_, seed_)}});
+        {"Model check", {predictive_check_figure(*fit.check, cohort, model.error)}});
   }
-  report.methods = curve_methods(cohort_, fit) + " " + sampling_methods(sampled, convergence_);
-  Findings findings{.verdict = std::exchange(result.report.findings, {})};
-  add_convergence(findings, sampled);
-  result.add(findings);
-  present(sampled, result);
-  report.sections.front().items.emplace_back(
-      typical_patient(cohort_, model.curve, sampled.verdict));
+  report.methods = curve_methods(cohort, model, fit.covariate_columns.size()) + " " +
+                   sampling_methods(fit.sampled, fit.options.sampler.rule);
+  present(fit.sampled, result);
+  report.sections.front().items.emplace_back(typical_patient(cohort, model.curve, verdict));
+  result.close_draw_files(cohort);
 }
 
 }  // namespace nadir

@@ -1,33 +1,16 @@
-#include "host/analysis/fit/patient_panel.hpp"
+#include "host/report/fit/patient_panel.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/core/statistics.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
 #include "host/models/progression.hpp"
 
 namespace nadir {
 namespace {
 
-constexpr int curve_points = 28;
-constexpr double baseline_only_days = 28;
-
-/// Closer together at first, where the response is steepest.
-std::vector<double> curve_days(double until) {
-  std::vector<double> days;
-  for (int i = 0; i < curve_points; ++i) {
-    days.push_back(significant(until * std::pow(i / (curve_points - 1.0), 1.4)));
-  }
-  return days;
-}
-
-Layer fitted_curve(CurveKind curve, const EffectDraws& draws, const std::vector<double>& days) {
-  Layer layer{.label = "Fitted curve, 95% band", .x = days, .colour = Colour::blue};
-  std::vector<double> values(draws.size());
-  for (const double day : days) {
-    for (std::size_t i = 0; i < draws.size(); ++i) values[i] = curve_value(curve, draws[i], day);
-    const Interval interval = central_interval(values);
+Layer fitted_curve(const PatientCurve& curve) {
+  Layer layer{.label = "Fitted curve, 95% band", .x = curve.days, .colour = Colour::blue};
+  for (const Interval& interval : curve.fitted) {
     layer.y.push_back(significant(interval.middle));
     layer.lower.push_back(significant(interval.lower));
     layer.upper.push_back(significant(interval.upper));
@@ -35,19 +18,12 @@ Layer fitted_curve(CurveKind curve, const EffectDraws& draws, const std::vector<
   return layer;
 }
 
-/// What would be left of the curve if the sensitive cells died at once.
-Layer resistant_part(CurveKind curve, EffectDraws draws, const std::vector<double>& days) {
-  constexpr double moment = 1e-12;
-  for (auto& effects : draws) effects.front() = -1e3 / moment;
-  Layer layer{
-      .label = "Resistant part", .x = days, .colour = Colour::vermilion, .stroke = Stroke::dashed};
-  for (const double day : days) {
-    std::vector<double> values;
-    values.reserve(draws.size());
-    for (const auto& effects : draws)
-      values.push_back(curve_value(curve, effects, std::max(day, moment)));
-    layer.y.push_back(significant(median(std::move(values))));
-  }
+Layer resistant_part(const PatientCurve& curve) {
+  Layer layer{.label = "Resistant part",
+              .x = curve.days,
+              .colour = Colour::vermilion,
+              .stroke = Stroke::dashed};
+  for (const double value : curve.resistant) layer.y.push_back(significant(value));
   return layer;
 }
 
@@ -119,34 +95,18 @@ void frame_values(Panel& panel, const Patient& patient) {
 
 }  // namespace
 
-EffectDraws spaced_effects(const DrawStore& store, CurveKind curve, std::size_t patient,
-                           std::size_t count) {
-  EffectDraws draws;
-  const std::vector<std::string> names = effect_names(curve);
-  for (std::size_t effect = 0; effect < names.size(); ++effect) {
-    const auto values = spaced_draws(store, store.layout().column(names[effect]) + patient, count);
-    draws.resize(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) draws[i][effect] = values[i];
-  }
-  return draws;
-}
-
 std::string value_label(const Cohort& cohort) {
   return with_unit(cohort.marker.empty() ? "Value" : cohort.marker, cohort.unit);
 }
 
-Panel patient_panel(const Patient& patient, const Cohort& cohort, const EffectDraws& draws,
+Panel patient_panel(const Patient& patient, const Cohort& cohort, const PatientCurve& curve,
                     const PatientView& view) {
-  const double last_visit = patient.visits.empty() ? 0 : patient.visits.back().time;
-  const double until = view.until.value_or(last_visit > 0 ? last_visit : baseline_only_days);
-  const std::vector<double> days = curve_days(until);
-  Panel panel{
-      .title = patient.id,
-      .x = {"Days of treatment"},
-      .y = {value_label(cohort),
-            view.error == ErrorModel::lognormal ? AxisScale::log : AxisScale::linear},
-      .layers = {fitted_curve(view.curve, draws, days), resistant_part(view.curve, draws, days)}};
-  if (view.rule) panel.layers.push_back(progression_line(patient, view, until));
+  Panel panel{.title = patient.id,
+              .x = {"Days of treatment"},
+              .y = {value_label(cohort),
+                    view.error == ErrorModel::lognormal ? AxisScale::log : AxisScale::linear},
+              .layers = {fitted_curve(curve), resistant_part(curve)}};
+  if (view.rule) panel.layers.push_back(progression_line(patient, view, curve.until));
   if (view.landmark) {
     panel.layers.push_back(vertical_rule(*view.landmark, "Forecast from here"));
     panel.layers.back().colour = Colour::grey;

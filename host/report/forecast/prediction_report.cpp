@@ -1,23 +1,16 @@
-// The tables, pages and verdict of `predict`.
+#include "host/report/forecast/prediction_report.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/forecast/prediction.hpp"
-#include "host/analysis/sampled_fit.hpp"
 #include "host/data/units.hpp"
-#include "host/io/csv_writer.hpp"
-#include "host/report/fit_output.hpp"
+#include "host/report/fit/patient_panel.hpp"
 #include "host/report/patient_wording.hpp"
 
 namespace nadir {
 namespace {
-
-std::string standing_name(const Standing& standing) {
-  if (standing.progression) return "progressed";
-  return standing.high_values > 0 ? "high-unconfirmed" : "at-risk";
-}
 
 std::string cycles_text(double cycles) {
   return fmt::format("{:g} cycle{}", cycles, cycles == 1 ? "" : "s");
@@ -32,45 +25,6 @@ std::string amount_text(const Prediction& prediction, double value) {
   const std::string& unit = prediction.cohort.unit;
   return std::isfinite(value) ? readable(significant(value)) + (unit.empty() ? "" : " " + unit)
                               : "none yet";
-}
-
-double finite_or_missing(double value) { return std::isfinite(value) ? value : NAN; }
-
-void write_new_forecasts(const Prediction& prediction, Result& result) {
-  std::vector<std::string> columns{"patient", "probability", "mcse"};
-  for (const double cycles : prediction.cycles) {
-    columns.push_back(fmt::format("probability_{:g}", cycles));
-  }
-  columns.insert(columns.end(), {"longest_gap", "next_visit_by", "from_day", "from_date", "status",
-                                 "nadir", "high_from", "converged", "caution"});
-  CsvWriter csv(result.file("forecasts.csv"), columns);
-  for (std::size_t i = 0; i < prediction.patients.size(); ++i) {
-    const Patient& patient = prediction.cohort.patients[i];
-    const PatientForecast& made = prediction.patients[i];
-    csv.cell(patient.id);
-    csv.cell(made.risks.back());
-    csv.cell(static_cast<float>(made.mcse));
-    for (const double risk : made.risks) csv.cell(risk);
-    const double high = high_threshold(prediction.forecast.rule, made.standing.nadir);
-    csv.row(made.longest_gap, date_or_blank(patient, made.landmark + made.longest_gap),
-            made.landmark, date_or_blank(patient, made.landmark), standing_name(made.standing),
-            finite_or_missing(made.standing.nadir), significant(finite_or_missing(high)),
-            made.verdict.converged, made.caution);
-  }
-  csv.close();
-}
-
-/// m0 goes back into the lab's unit.
-void write_new_effects(const Prediction& prediction, Result& result) {
-  const double factor = unit_factor(prediction.model.unit, prediction.cohort.unit).value_or(1);
-  std::vector<Summary> rows;
-  for (const PatientForecast& made : prediction.patients) {
-    rows.insert(rows.end(), made.verdict.summaries.begin(), made.verdict.summaries.end());
-    Summary& m0 = rows.back();
-    for (double* amount : {&m0.mean, &m0.sd, &m0.q2_5, &m0.q50, &m0.q97_5, &m0.mcse_mean})
-      *amount *= factor;
-  }
-  result.write("summary.csv", summary_table(rows));
 }
 
 std::string gap_text(const Prediction& prediction, const PatientForecast& made) {
@@ -128,63 +82,42 @@ ResultTable page_facts(const Prediction& prediction, const Patient& patient,
   return table;
 }
 
-ReportSection patient_page(Prediction& prediction, std::size_t index) {
+Panel risk_panel(const Prediction& prediction, const Patient& patient,
+                 const PatientForecast& made) {
+  const double origin = made.landmark + patient.start_date.value_or(0);
+  Layer line{.label = "Chance of progression", .colour = Colour::purple};
+  for (const double day : made.curves->days) line.x.push_back(origin + day);
+  for (const double risk : made.curves->risks) line.y.push_back(significant(100 * risk));
+  Layer limit = horizontal_rule(100 * prediction.risk_limit, "Risk limit");
+  limit.colour = Colour::orange;
+  return {.x = patient.start_date ? Axis{"Date", AxisScale::calendar} : Axis{"Days of treatment"},
+          .y = {.label = "Chance of progression (%)", .min = 0, .max = 100},
+          .layers = {limit, line}};
+}
+
+ReportSection patient_page(const Prediction& prediction, std::size_t index) {
   const Patient& patient = prediction.cohort.patients[index];
-  PatientForecast& made = prediction.patients[index];
+  const PatientForecast& made = prediction.patients[index];
   ReportSection page{"Patient " + patient.id};
   if (!made.verdict.converged || !prediction.model.converged) {
     page.items.emplace_back("Sampling did not converge, so this forecast is not reliable.");
   }
   if (!made.caution.empty()) page.items.emplace_back(made.caution);
   page.items.emplace_back(page_facts(prediction, patient, made));
+  Panel curve = patient_panel(patient, prediction.cohort, made.curves->marker,
+                              {.error = prediction.model.error,
+                               .rule = prediction.forecast.rule,
+                               .landmark = made.landmark,
+                               .time = TimeAxis::calendar});
+  curve.title.clear();
   page.items.emplace_back(Figure{
       .name = fmt::format("patient_{}", index + 1),
       .title = "Forecast for patient " + patient.id,
       .caption = fmt::format("Marker progression only: {}.",
                              describe_rule(prediction.forecast.rule, prediction.cohort.unit)),
-      .panels = std::move(made.panels),
+      .panels = {std::move(curve), risk_panel(prediction, patient, made)},
       .columns = 2});
   return page;
-}
-
-void add_prediction_verdict(const Prediction& prediction, Report& report) {
-  constexpr std::size_t most_named = 10;
-  std::size_t failed = 0;
-  std::size_t cautions = 0;
-  std::size_t progressed = 0;
-  for (std::size_t i = 0; i < prediction.patients.size(); ++i) {
-    const PatientForecast& made = prediction.patients[i];
-    progressed += made.standing.progression ? 1 : 0;
-    if (!made.verdict.converged && ++failed <= most_named) {
-      report.shortfalls.push_back(made.verdict.shortfalls.front());
-    }
-    if (!made.caution.empty() && ++cautions <= most_named) {
-      report.findings.push_back(prediction.cohort.patients[i].id + ": " + made.caution);
-    }
-  }
-  const std::size_t count = prediction.patients.size();
-  report.findings.insert(
-      report.findings.begin(),
-      fmt::format("Converged: {} of {}, of marker progression only and for research use.",
-                  count - failed, counted(count, "forecast")));
-  if (cautions > most_named) {
-    report.findings.push_back(
-        fmt::format("forecasts.csv has a caution for {} in all.", counted(cautions, "patient")));
-  }
-  if (progressed > 0) {
-    report.findings.push_back(
-        fmt::format("{} had already progressed.", counted(progressed, "patient")));
-  }
-  report.findings.insert(report.findings.end(), prediction.notes.begin(), prediction.notes.end());
-  if (failed > 0) {
-    report.shortfalls.push_back(
-        fmt::format("forecasts.csv marks the {} that did not converge; check those values, or try "
-                    "a longer --warmup.",
-                    counted(failed, "forecast")));
-  }
-  if (!prediction.model.converged) {
-    report.shortfalls.emplace_back("The saved fit had not converged; run it again until it does.");
-  }
 }
 
 std::string prediction_methods(const Prediction& prediction) {
@@ -203,20 +136,20 @@ std::string prediction_methods(const Prediction& prediction) {
 
 }  // namespace
 
-void write_prediction(Prediction prediction, Result& result) {
+void present(const Prediction& prediction, Result& result) {
   constexpr std::size_t rows_printed = 20;
   constexpr std::size_t rows_reported = 2000;
-  write_new_forecasts(prediction, result);
-  write_new_effects(prediction, result);
-  result.record("unit", prediction.cohort.unit);
+  result.add_sources(prediction.cohort.sources);
+  result.add(prediction.findings);
+  result.write("forecasts.csv", prediction.forecasts);
+  result.write("summary.csv", prediction.summary);
   result.show(overview_table(prediction, rows_printed));
 
   Report& report = result.report;
   report.title = "Forecasts of progression";
-  add_prediction_verdict(prediction, report);
   report.sections.push_back({"Forecasts", {overview_table(prediction, rows_reported)}});
   for (std::size_t i = 0; i < prediction.patients.size(); ++i) {
-    if (!prediction.patients[i].panels.empty()) report.pages.push_back(patient_page(prediction, i));
+    if (prediction.patients[i].curves) report.pages.push_back(patient_page(prediction, i));
   }
   report.methods = prediction_methods(prediction);
 }

@@ -1,8 +1,8 @@
-#include "host/analysis/fit/methods.hpp"
+#include "host/report/fit/methods.hpp"
 
 #include <fmt/core.h>
 
-#include "host/core/result_table.hpp"
+#include "host/analysis/fit/fit_curve.hpp"
 
 namespace nadir {
 namespace {
@@ -60,34 +60,27 @@ std::string population_sentence(const CurveModel& model) {
              scale_prior_text(prior.omega.at(pooled)));
 }
 
-std::string covariate_sentence(const CurveFit& fit) {
-  const HorseshoePrior& prior = fit.model.horseshoe;
+std::string covariate_sentence(const CurveModel& model, std::size_t columns, std::size_t patients) {
+  const HorseshoePrior& prior = model.horseshoe;
   std::string effects;
-  for (const int effect : regressed_effects(fit.model.curve)) {
-    effects += (effects.empty() ? "" : " and ") +
-               transformed_name(effect_names(fit.model.curve).at(effect));
+  for (const int effect : regressed_effects(model.curve)) {
+    effects +=
+        (effects.empty() ? "" : " and ") + transformed_name(effect_names(model.curve).at(effect));
   }
   return fmt::format(
       "{} acted linearly on {}, centred and, if continuous, scaled to SD 1. Coefficients had a "
       "regularised horseshoe prior with global scale {:.3g}{} and slab variance InverseGamma({:g}, "
       "{:g}).",
-      counted(fit.design.columns.size(), "covariate column"), effects,
-      prior.global_scale(fit.design.columns.size(), fit.members.size()),
+      counted(columns, "covariate column"), effects, prior.global_scale(columns, patients),
       prior.times_sigma ? " times sigma" : "", prior.slab_shape, prior.slab_scale);
 }
 
 }  // namespace
 
-std::string transformed_name(const std::string& effect) {
-  return effect == "pi_r"    ? "logit(pi_r)"
-         : effect == "rho_s" ? "log(-rho_s)"
-                             : "log(" + effect + ")";
-}
-
-std::string curve_methods(const Cohort& cohort, const CurveFit& fit) {
-  return fmt::format("{} {} {}{}", data_sentence(cohort, fit.model), population_sentence(fit.model),
-                     error_sentence(fit.model),
-                     fit.design.columns.empty() ? "" : " " + covariate_sentence(fit));
+std::string curve_methods(const Cohort& cohort, const CurveModel& model, std::size_t columns) {
+  return fmt::format(
+      "{} {} {}{}", data_sentence(cohort, model), population_sentence(model), error_sentence(model),
+      columns == 0 ? "" : " " + covariate_sentence(model, columns, cohort.patients.size()));
 }
 
 }  // namespace nadir

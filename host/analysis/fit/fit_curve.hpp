@@ -1,0 +1,58 @@
+// The fit of a curve model to a whole cohort.
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "host/analysis/findings.hpp"
+#include "host/analysis/fit/patient_curve.hpp"
+#include "host/analysis/fit/predictive_check.hpp"
+#include "host/analysis/shown_patients.hpp"
+#include "host/data/covariates.hpp"
+#include "host/engine/batch.hpp"
+#include "host/models/progression.hpp"
+#include "host/models/saved_model.hpp"
+
+namespace nadir {
+
+struct FitOptions {
+  ModelOptions model;
+  SamplerSettings sampler;
+  CovariateOptions covariates;
+  /// The day up to which lab series are summarised.
+  double lab_landmark = std::numeric_limits<double>::infinity();
+  Pointwise log_likelihood = Pointwise::omit;
+  RuleOptions rule;
+  std::string rule_settings;  ///< kept in the saved model, for `predict` to start from
+  ShownPatients shown;
+  std::size_t band_draws = 0;   ///< behind each shown patient's curve
+  std::size_t simulations = 0;  ///< cohorts of the predictive check; 0 for no check
+};
+
+struct CurveFitResult {
+  FitOptions options;
+  Cohort cohort;  ///< as fitted; its sources include those of the covariates
+  CurveModel model;
+  std::vector<std::string> covariate_columns;
+  std::optional<ProgressionRule> rule;  ///< empty if the default one does not suit the unit
+  FitResult sampled;                    ///< the draws, in the store "draws", and their summaries
+  SavedModel saved;
+  std::vector<std::size_t> shown;    ///< indices into `cohort.patients`
+  std::vector<PatientCurve> curves;  ///< of those
+  std::optional<PredictiveCheck> check;
+  Findings findings;
+};
+
+CurveFitResult fit_curve(const Dataset& data, const FitOptions& options,
+                         const Context& context = {});
+
+/// Adds the files that the covariates came from, and their rows left out, to the cohort's.
+void add_provenance(Cohort& cohort, const Covariates& covariates);
+
+/// "log(-rho_s)", "logit(pi_r)" or the like: an effect on the scale where it is normal.
+std::string transformed_name(const std::string& effect);
+
+}  // namespace nadir

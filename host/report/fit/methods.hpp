@@ -1,0 +1,14 @@
+// A curve model in words.
+#pragma once
+
+#include <string>
+
+#include "host/models/curve_model.hpp"
+
+namespace nadir {
+
+/// Sentences for a methods paragraph: the data, the curve, the error, the priors and any
+/// `columns` of covariates.
+std::string curve_methods(const Cohort& cohort, const CurveModel& model, std::size_t columns = 0);
+
+}  // namespace nadir
