@@ -2,8 +2,7 @@
 #pragma once
 
 #include <filesystem>
-
-#include "host/analysis/monitoring/forecast/saved_forecaster.hpp"
+#include "host/analysis/monitoring/forecast/forecaster.hpp"
 
 namespace nadir::monitoring {
 

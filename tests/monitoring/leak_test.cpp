@@ -1,7 +1,7 @@
 // What a forecast may depend on.
 #include <map>
 
-#include "host/analysis/monitoring/forecast/forecast.hpp"
+#include "host/analysis/monitoring/forecast/study.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/parallel.hpp"
 #include "host/io/forecaster_file.hpp"

@@ -3,13 +3,23 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <vector>
 
-#include "host/analysis/ou/ou_interval.hpp"
 #include "host/diagnostics/draws.hpp"
 #include "host/models/ou/ou_model.hpp"
 
 namespace nadir {
+
+struct PosteriorMean {
+  double mean = 0;
+  double sd = 0;
+  double lower = 0;  ///< of the highest-density interval
+  double upper = 0;
+};
+
+/// The interval is the shortest that holds `mass` of the draws, as ArviZ finds it.
+PosteriorMean mean_and_hdi(std::span<const float> draws, double mass);
 
 namespace ou_quantity {
 enum : std::size_t { theta, sigma, drift_to_noise, stationary_variance, half_life, count };

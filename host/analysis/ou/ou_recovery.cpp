@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/ou/ou_interval.hpp"
+#include "host/analysis/ou/ou_groups.hpp"
 #include "host/analysis/sampled_fit.hpp"
 #include "host/diagnostics/pooled_draws.hpp"
 #include "host/engine/batch.hpp"

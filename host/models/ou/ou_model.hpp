@@ -1,12 +1,12 @@
 // The Ornstein-Uhlenbeck models on the host: their priors, a simulator and the log-likelihood.
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include <cstddef>
 #include "host/core/random.hpp"
 #include "kernels/models/ou_filter.hpp"
 #include "kernels/models/ou_view.hpp"

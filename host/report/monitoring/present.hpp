@@ -1,8 +1,8 @@
 // The files and reports of the monitoring analyses.
 #pragma once
 
-#include "host/analysis/monitoring/forecast/forecast.hpp"
 #include "host/analysis/monitoring/forecast/predict.hpp"
+#include "host/analysis/monitoring/forecast/study.hpp"
 #include "host/analysis/monitoring/impute/completion.hpp"
 #include "host/analysis/monitoring/simulate_cml.hpp"
 #include "host/report/result.hpp"

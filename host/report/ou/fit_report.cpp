@@ -1,14 +1,273 @@
 // The files and report of `fit ou`.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
+#include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
 #include "host/io/ou_model_file.hpp"
 #include "host/report/fit_output.hpp"
-#include "host/report/ou/figures.hpp"
 #include "host/report/ou/present.hpp"
 
 namespace nadir {
 namespace {
+
+/// A scatter of more patients than this shows no more, and makes the report heavy.
+constexpr std::size_t most_ou_dots = 400;
+
+/// At most `most` of 0..count-1, evenly spaced, with both ends.
+std::vector<std::size_t> evenly_among(std::size_t count, std::size_t most) {
+  std::vector<std::size_t> chosen(std::min(count, most));
+  for (std::size_t i = 1; i < chosen.size(); ++i) chosen[i] = i * (count - 1) / (chosen.size() - 1);
+  return chosen;
+}
+
+std::string ou_dots_note(const OuStudy& study) {
+  return study.paths.size() > most_ou_dots ? fmt::format(" {} patients are drawn.", most_ou_dots)
+                                           : "";
+}
+
+std::string ou_marker(const OuStudy& study) {
+  return study.observed.marker.empty() ? "Value" : study.observed.marker;
+}
+
+std::string ou_value_unit(const OuStudy& study) {
+  return study.observed.unit.empty() ? "value" : study.observed.unit;
+}
+
+void add_forest_row(Layer& layer, double row, double middle, double lower, double upper) {
+  layer.y.push_back(row);
+  layer.x.push_back(middle);
+  layer.lower.push_back(lower);
+  layer.upper.push_back(upper);
+}
+
+Panel ou_score_panel(const OuStudy& study, std::size_t score, std::string label) {
+  Layer patients{.mark = Mark::points, .label = "Patient", .colour = Colour::sky};
+  for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
+    // The golden ratio's multiples spread evenly, so that equal scores do not hide each other.
+    const double offset = std::fmod(static_cast<double>(i) * std::numbers::phi, 1) - 0.5;
+    patients.x.push_back(study.checks.patients[i][score]);
+    patients.y.push_back(study.cohort.series[i].group + 0.5 * offset);
+  }
+  Layer means{.mark = Mark::forest, .label = "Group mean", .colour = Colour::black};
+  for (std::size_t g = 0; g < study.groups.size(); ++g) {
+    const MeanScore& mean = study.checks.groups[g][score];
+    add_forest_row(means, static_cast<double>(g), mean.mean, mean.lower, mean.upper);
+  }
+  return {.x = {std::move(label)},
+          .y = category_axis("", study.cohort.groups),
+          .layers = {patients, means}};
+}
+
+template <class Cell>
+Panel ou_matrix_panel(std::string title, const std::vector<std::string>& names, Cell cell) {
+  Layer heat{.mark = Mark::heat};
+  for (std::size_t row = 0; row < names.size(); ++row) {
+    for (std::size_t column = 0; column < names.size(); ++column) {
+      heat.x.push_back(static_cast<double>(column));
+      heat.y.push_back(static_cast<double>(row));
+      heat.value.push_back(cell(row, column));
+    }
+  }
+  return {std::move(title), category_axis("", names), category_axis("", names), {heat}};
+}
+
+Panel ou_patient_panel(const OuStudy& study, std::size_t patient) {
+  const OuSeries& series = study.cohort.series[patient];
+  Layer band{.label = "Mean path and band", .x = series.years, .colour = Colour::blue};
+  for (const OuPrediction& at : study.paths[patient]) {
+    band.y.push_back(at.mean);
+    band.lower.push_back(at.lower);
+    band.upper.push_back(at.upper);
+  }
+  const Layer observed{.mark = Mark::points,
+                       .label = "Observed",
+                       .x = series.years,
+                       .y = series.values,
+                       .colour = Colour::black};
+  const std::string group = study.groups.size() > 1 ? ", " + study.cohort.groups[series.group] : "";
+  return {series.id + group,
+          {"Time (years)"},
+          {with_unit(ou_marker(study), study.observed.unit)},
+          {band, observed}};
+}
+
+Figure ou_group_figure(const OuStudy& study) {
+  const std::string unit = ou_value_unit(study);
+  const std::array<std::pair<std::size_t, std::string>, 4> shown{
+      {{ou_quantity::theta, "Reversion rate, theta (per year)"},
+       {ou_quantity::sigma, "Diffusion, sigma (" + unit + " per root year)"},
+       {ou_quantity::drift_to_noise, "Drift-to-noise, sigma² / theta (" + unit + "²)"},
+       {ou_quantity::half_life, "Half-life (years)"}}};
+  std::vector<std::string> names;
+  for (std::size_t g = 0; g < study.groups.size(); ++g) {
+    names.push_back(fmt::format("{} ({})", study.cohort.groups[g], study.groups[g].transitions));
+  }
+  Figure figure{"groups",
+                "Dynamics by group",
+                fmt::format("Posterior means and {:g}% highest-density intervals. The number of "
+                            "transitions is in brackets.",
+                            100 * study.options.checks.mass),
+                {},
+                2};
+  for (const auto& [quantity, label] : shown) {
+    Layer layer{.mark = Mark::forest, .colour = Colour::blue};
+    for (std::size_t g = 0; g < names.size(); ++g) {
+      const PosteriorMean& estimate = study.groups[g].quantities[quantity];
+      add_forest_row(layer, static_cast<double>(g), estimate.mean, estimate.lower, estimate.upper);
+    }
+    figure.panels.push_back(
+        {.x = {.label = label, .min = 0}, .y = category_axis("", names), .layers = {layer}});
+  }
+  return figure;
+}
+
+Figure ou_pairwise_figure(const OuStudy& study) {
+  const std::array titles{"theta", "sigma", "Drift-to-noise"};
+  Figure figure{"pairwise",
+                "Pairwise comparisons",
+                "The posterior probability that the row's group has the larger value. Stationary "
+                "variance compares as drift-to-noise does, and half-life as the reverse of theta.",
+                {},
+                2};
+  for (std::size_t k = 0; k < ou_quantity::compared; ++k) {
+    figure.panels.push_back(ou_matrix_panel(
+        titles[k], study.cohort.groups,
+        [&](std::size_t row, std::size_t column) { return study.groups[row].exceeds[k][column]; }));
+  }
+  return figure;
+}
+
+Figure ou_check_figure(const OuStudy& study) {
+  Panel coverage = ou_score_panel(study, ou_score::coverage, "Share of values within the band");
+  coverage.layers.push_back(vertical_rule(study.options.checks.mass));
+  // R^2 has no lower bound, and one nearly constant series would flatten all the others.
+  Panel r2 = ou_score_panel(study, ou_score::r2, "R² of the mean path");
+  constexpr double least_r2 = -10;
+  for (Layer& layer : r2.layers) {
+    for (auto* values : {&layer.x, &layer.lower, &layer.upper}) {
+      for (double& value : *values) value = std::max(value, least_r2);
+    }
+  }
+  r2.layers.push_back(vertical_rule(0));
+  const Panel correlations = ou_matrix_panel(
+      "Spearman correlations", {"RMSE", "Coverage", "R²", "Log-likelihood", "Width"},
+      [&](std::size_t row, std::size_t column) { return study.checks.correlations[row][column]; });
+  return {"checks",
+          "Paths from the first value, against the data",
+          "Group means have bootstrap intervals. A negative R² is worse than the patient's own "
+          "mean; any below -10 is drawn at -10." +
+              ou_dots_note(study),
+          {ou_score_panel(study, ou_score::rmse,
+                          with_unit("RMSE of the mean path", study.observed.unit)),
+           coverage, r2, correlations},
+          2};
+}
+
+Figure ou_baseline_figure(const OuStudy& study) {
+  const auto panel = [&](std::string title, const std::array<MeanScore, 3>& errors) {
+    Layer layer{.mark = Mark::forest, .colour = Colour::blue};
+    for (std::size_t row = 0; row < errors.size(); ++row) {
+      add_forest_row(layer, static_cast<double>(row), errors[row].mean, errors[row].lower,
+                     errors[row].upper);
+    }
+    return Panel{std::move(title),
+                 {.label = with_unit("RMSE", study.observed.unit), .min = 0},
+                 category_axis("", {"Model", "Constant", "Carried forward"}),
+                 {layer}};
+  };
+  const MeanScores& means = study.checks.cohort;
+  const auto [model, constant, last_value] = study.checks.pooled_rmse;
+  return {"baselines",
+          "The model against naive predictions",
+          "A mean over patients, shown with its bootstrap interval, weighs a short series as much "
+          "as a long one. All are scored on the data that were fitted.",
+          {panel("One step, over all transitions",
+                 {{{.mean = model}, {.mean = constant}, {.mean = last_value}}}),
+           panel("One step, mean over patients",
+                 {means[ou_score::one_step_rmse], means[ou_score::one_step_constant],
+                  means[ou_score::one_step_last_value]}),
+           panel("From the first value, mean over patients",
+                 {means[ou_score::rmse], means[ou_score::rmse_constant],
+                  means[ou_score::rmse_first_value]})},
+          2};
+}
+
+Figure ou_patient_figure(const OuStudy& study) {
+  Figure figure{
+      "patients", "Predicted paths",
+      fmt::format("Paths start at the first value. The band is the {:g}% predictive interval at "
+                  "each visit. This shows {} of {}; paths.csv has them all.",
+                  100 * study.options.checks.mass, study.shown.size(),
+                  counted(study.paths.size(), "patient"))};
+  for (const std::size_t patient : study.shown)
+    figure.panels.push_back(ou_patient_panel(study, patient));
+  return figure;
+}
+
+Figure ou_sampling_figure(const OuStudy& study) {
+  Layer visits{.mark = Mark::points, .colour = Colour::blue};
+  Layer gaps = visits;
+  for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
+    const std::vector<double>& years = study.cohort.series[i].years;
+    std::vector<double> between(years.size() - 1);
+    std::transform(years.begin() + 1, years.end(), years.begin(), between.begin(), std::minus<>());
+    visits.x.push_back(years.back() - years.front());
+    visits.y.push_back(static_cast<double>(years.size()));
+    gaps.x.push_back(median(between));
+    gaps.y.push_back(standard_deviation(between) / mean(between));
+  }
+  return {
+      "sampling",
+      "How the modelled patients were sampled",
+      "One point a patient. Irregularity needs three visits." + ou_dots_note(study),
+      {{.x = {"Follow-up (years)"}, .y = {"Days with a value"}, .layers = {visits}},
+       {.x = {"Median gap (years)"}, .y = {"Irregularity (SD / mean of gaps)"}, .layers = {gaps}}},
+      2};
+}
+
+/// A second marker over time, and against the modelled one on the days that have both.
+Figure ou_companion_figure(const OuStudy& study) {
+  const Cohort& companion = *study.companion;
+  const double same_day = study.options.cohort.same_day;
+  const auto second_of = [&](const OuSeries& series) {
+    const auto found = find_patient(companion, series.id);
+    return found ? daily_series(companion.patients[*found], same_day) : OuSeries{};
+  };
+  const double slack = same_day / days_per_year;
+  Layer paired{.mark = Mark::points, .colour = Colour::blue};
+  for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
+    const OuSeries& series = study.cohort.series[i];
+    const OuSeries second = second_of(series);
+    for (std::size_t j = 0; j < second.years.size(); ++j) {
+      const auto day =
+          std::lower_bound(series.years.begin(), series.years.end(), second.years[j] - slack);
+      if (day == series.years.end() || *day > second.years[j] + slack) continue;
+      paired.x.push_back(second.values[j]);
+      paired.y.push_back(series.values[day - series.years.begin()]);
+    }
+  }
+  const std::string label = with_unit(companion.marker, companion.unit);
+  Figure figure{
+      "companion",
+      companion.marker + " beside " + ou_marker(study),
+      fmt::format(
+          "This marker is not modelled. Over the cohort's {}, Spearman's correlation is {}.{}",
+          counted(paired.x.size(), "shared day"),
+          readable(correlation(ranks(paired.x), ranks(paired.y))), ou_dots_note(study)),
+      {{"Cohort", {label}, {with_unit(ou_marker(study), study.observed.unit)}, {paired}}}};
+  for (const std::size_t patient : study.shown) {
+    const OuSeries second = second_of(study.cohort.series[patient]);
+    if (second.years.empty()) continue;
+    Layer line{.x = second.years, .y = second.values, .colour = Colour::blue};
+    Layer points = line;
+    points.mark = Mark::points;
+    figure.panels.push_back({second.id, {"Time (years)"}, {label}, {line, points}});
+  }
+  return figure;
+}
 
 void write_ou_paths(const OuStudy& study, Result& result) {
   CsvWriter csv(result.file("paths.csv"), {"patient", "years", "value", "mean", "median", "lower",

@@ -5,9 +5,7 @@
 #include <optional>
 #include <string>
 #include <vector>
-
-#include "host/analysis/findings.hpp"
-#include "host/analysis/monitoring/forecast/saved_forecaster.hpp"
+#include "host/analysis/monitoring/forecast/study.hpp"
 
 namespace nadir::monitoring {
 

@@ -1,11 +1,15 @@
 #include "host/analysis/monitoring/forecast/study.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <iterator>
 #include <numeric>
 
+#include "host/analysis/monitoring/describe.hpp"
 #include "host/core/errors.hpp"
+#include "host/core/statistics.hpp"
 
 namespace nadir::monitoring {
 namespace {
@@ -86,6 +90,169 @@ void test_forecaster(const Forecaster& forecaster, const FoldScorer& scorer, con
   }
 }
 
+/// Coverage falls short when it is this far under the level, by more than three standard errors.
+constexpr double coverage_allowance = 0.03;
+
+std::vector<Datum> task_row(const Task& task, std::initializer_list<Datum> rest) {
+  std::vector<Datum> row{name_of(task.model), name_of(task.inputs), task.horizon + 1};
+  row.insert(row.end(), rest);
+  return row;
+}
+
+double rmse_of(const StudyResult& study, const Task& task) {
+  const auto score = std::find_if(study.scores.begin(), study.scores.end(),
+                                  [&](const Score& other) { return other.task == task; });
+  return pooled_rmse(score->scored.squared_errors).rmse;
+}
+
+void judge_errors(const StudyResult& study, const Options& options, Findings& findings) {
+  const InputSet inputs = options.input_sets.front();
+  std::string errors;
+  for (const Model model : options.models) {
+    errors += fmt::format("{}{} {}", errors.empty() ? "" : ", ", name_of(model),
+                          readable(rmse_of(study, {model, inputs, 0})));
+  }
+  findings.verdict.push_back(
+      fmt::format("One step ahead with {} inputs, the RMSE was: {}.", name_of(inputs), errors));
+  std::size_t compared = 0;
+  std::size_t better = 0;
+  for (const Score& score : study.scores) {
+    const Task& task = score.task;
+    if (task.model == Model::last_value || score.scored.pooled_squared_error.rows() == 0) continue;
+    ++compared;
+    const double simple = rmse_of(study, {Model::last_value, task.inputs, task.horizon});
+    better += rmse_of(study, task) < simple ? 1 : 0;
+  }
+  if (compared == 0) return;
+  findings.verdict.push_back(
+      fmt::format("The forecasters beat the last observed value in {} of {}.", better,
+                  counted(compared, "comparison")));
+}
+
+void judge_coverage(const StudyResult& study, const Options& options, Findings& findings) {
+  double lowest = undefined;
+  double highest = undefined;
+  for (const Score& score : study.scores) {
+    if (score.task.model == Model::last_value) continue;
+    const double covered = score.scored.covered.mean();
+    lowest = std::fmin(lowest, covered);
+    highest = std::fmax(highest, covered);
+    const double se = std::sqrt(score.scored.covered.variance());
+    if (covered + 3 * se < options.level - coverage_allowance) {
+      findings.shortfalls.push_back(fmt::format(
+          "The {} intervals of {} ({} inputs, horizon {}) covered only {}; train on more patients.",
+          percent(options.level), name_of(score.task.model), name_of(score.task.inputs),
+          score.task.horizon + 1, percent(covered)));
+    }
+  }
+  if (std::isnan(lowest)) return;
+  findings.verdict.push_back(
+      fmt::format("Their {} intervals covered {} to {} of the scored targets.",
+                  percent(options.level), percent(lowest), percent(highest)));
+}
+
+ResultTable scores_table(const StudyResult& study) {
+  ResultTable table{.columns = {"model", "inputs", "horizon", "rmse", "se", "n", "coverage",
+                                "width", "brier", "rmse_of_mean", "rmse_undetected", "n_undetected",
+                                "coverage_undetected"}};
+  for (const auto& [task, scored, undetected, by_slot] : study.scores) {
+    const RootMeanSquare error = pooled_rmse(scored.squared_errors);
+    const RootMeanSquare apart = pooled_rmse(undetected.squared_errors);
+    table.rows.push_back(task_row(
+        task, {error.rmse, error.se, error.rows, scored.covered.mean(), scored.width.mean(),
+               scored.brier.mean(), std::sqrt(scored.pooled_squared_error.mean()), apart.rmse,
+               apart.rows, undetected.covered.mean()}));
+  }
+  return table;
+}
+
+ResultTable scores_by_time_table(const StudyResult& study, const Grid& grid) {
+  ResultTable table{.columns = {"model", "inputs", "horizon", "time", "rmse", "se", "n"}};
+  for (const Score& score : study.scores) {
+    for (std::size_t slot = 0; slot < score.by_slot.size(); ++slot) {
+      const RootMeanSquare error = pooled_rmse(score.by_slot[slot]);
+      if (error.rows == 0) continue;
+      table.rows.push_back(
+          task_row(score.task, {grid.day(slot), error.rmse, error.se, error.rows}));
+    }
+  }
+  return table;
+}
+
+/// The two studies have the same tasks.
+ResultTable comparison_table(const StudyResult& split_first, const StudyResult& impute_first) {
+  ResultTable table{
+      .columns = {"model", "inputs", "horizon", "rmse_default", "n_default", "rmse_published",
+                  "n_published"},
+      .title = "The default order beside the published one",
+      .caption =
+          "The published order imputes first, with leads, and scores imputed targets too: an "
+          "imputed input is then built from the value that it is to predict."};
+  for (std::size_t index = 0; index < split_first.scores.size(); ++index) {
+    const RootMeanSquare sound = pooled_rmse(split_first.scores[index].scored.squared_errors);
+    const RootMeanSquare leaky = pooled_rmse(impute_first.scores[index].scored.squared_errors);
+    table.rows.push_back(
+        task_row(split_first.scores[index].task, {sound.rmse, sound.rows, leaky.rmse, leaky.rows}));
+  }
+  return table;
+}
+
+/// The model with the lowest one-step error on the first input set; it may be the last value.
+Model best_model(const StudyResult& study, const Options& options) {
+  const InputSet inputs = options.input_sets.front();
+  return *std::min_element(
+      options.models.begin(), options.models.end(), [&](Model left, Model right) {
+        return rmse_of(study, {left, inputs, 0}) < rmse_of(study, {right, inputs, 0});
+      });
+}
+
+bool threshold_parts(const Grid& grid, double threshold) {
+  std::array<double, 2> counts{};
+  for (const Cell& cell : grid.cells)
+    counts[cell.value > threshold ? 1 : 0] += cell.observed ? 1 : 0;
+  return std::min(counts[0], counts[1]) >= 0.01 * (counts[0] + counts[1]);
+}
+
+void describe_saved(const SavedForecaster& saved, Findings& findings) {
+  const std::string_view model = name_of(saved.forecaster.models.front());
+  findings.facts["saved_model"] = model;
+  if (const std::size_t pooled = saved.imputers.front().pooled; pooled > 0) {
+    findings.verdict.push_back(
+        fmt::format("Too few observed patients at {}, so neighbours were pooled to fill inputs.",
+                    counted(pooled, "grid time")));
+  }
+  findings.verdict.push_back(
+      fmt::format("Saved for `nadir predict`: {} with {} inputs, trained on every patient.", model,
+                  name_of(saved.forecaster.inputs)));
+}
+
+Findings study_findings(const ForecastStudy& study) {
+  const Records& records = study.records;
+  const Options& options = study.options;
+  Findings findings{.facts = {{"order", name_of(options.order)}, {"folds", study.tested.folds}}};
+  judge_errors(study.tested, options, findings);
+  judge_coverage(study.tested, options, findings);
+  if (options.order == Order::impute_first) {
+    findings.verdict.emplace_back(
+        "Values were imputed before the split, from later results too, so these errors are not "
+        "those of real forecasts; --compare shows both orders.");
+  }
+  if (!study.threshold_parts) {
+    findings.verdict.push_back(
+        fmt::format("Nearly every result is on one side of {}; --above sets the threshold of the "
+                    "probabilities.",
+                    options.threshold));
+  }
+  describe_records(records, study.standardiser, study.saved.encoding, findings);
+  for (std::size_t patient = 0; patient < records.grid.patients(); ++patient) {
+    if (records.grid.length(patient) > 0) continue;
+    findings.left_out.push_back({records.cohort.file, 0, records.cohort.patients[patient].id,
+                                 "no result on treatment to forecast from"});
+  }
+  describe_saved(study.saved, findings);
+  return findings;
+}
+
 }  // namespace
 
 ReportedForecast::ReportedForecast(const Prepared& data, Origin origin, const Forecast& forecast)
@@ -138,6 +305,36 @@ StudyResult run_study(const Records& records, const Options& options, const Cont
     on_fold_done();
   }
   return result;
+}
+
+ForecastStudy forecast(const MonitoredDataset& data, const Options& options,
+                       const Context& context) {
+  context.begin();
+  ForecastStudy study{make_records(data, options), options};
+  const Records& records = study.records;
+  study.standardiser = Standardiser::learn(records, records.grid.everyone(), options);
+
+  // The saved forecaster takes about as long as one more fold.
+  const std::size_t folds = std::min(options.folds, records.grid.patients());
+  const auto trainings = static_cast<double>(folds * (options.compare ? 2 : 1) + 1);
+  double done = 0;
+  const auto count_one = [&] { context.progress("Training", ++done / trainings); };
+  context.progress("Training", 0);
+  study.tested = run_study(records, options, context, count_one);
+  if (options.compare) {
+    const StudyResult other = run_study(records, options.in_other_order(), context, count_one);
+    study.comparison = options.order == Order::split_first ? comparison_table(study.tested, other)
+                                                           : comparison_table(other, study.tested);
+  }
+  study.saved =
+      SavedForecaster::learn(records, options, best_model(study.tested, options), context);
+  count_one();
+
+  study.scores = scores_table(study.tested);
+  study.scores_by_time = scores_by_time_table(study.tested, records.grid);
+  study.threshold_parts = threshold_parts(records.grid, options.threshold);
+  study.findings = study_findings(study);
+  return study;
 }
 
 }  // namespace nadir::monitoring

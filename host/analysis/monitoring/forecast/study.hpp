@@ -1,9 +1,11 @@
-// The forecasting study: folds by patient, every model and input set, and their scores.
+// `nadir forecast`: every model and input set scored on folds of patients, and the best one saved.
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
+#include "host/analysis/findings.hpp"
 #include "host/analysis/monitoring/forecast/forecaster.hpp"
 #include "host/analysis/monitoring/impute/pooling.hpp"
 
@@ -61,5 +63,21 @@ std::vector<Patients> test_folds(std::size_t patients, const Options& options);
 StudyResult run_study(
     const Records& records, const Options& options, const Context& context = {},
     const std::function<void()>& on_fold_done = [] {});
+
+struct ForecastStudy {
+  Records records;
+  Options options;
+  Standardiser standardiser;  ///< of the whole cohort
+  StudyResult tested;
+  ResultTable scores;
+  ResultTable scores_by_time;
+  std::optional<ResultTable> comparison;  ///< of the two orders, if asked for
+  bool threshold_parts = false;           ///< whether at least 1% of the results lie on each side
+  SavedForecaster saved;
+  Findings findings;  ///< intervals that clearly cover too little are shortfalls
+};
+
+ForecastStudy forecast(const MonitoredDataset& data, const Options& options,
+                       const Context& context = {});
 
 }  // namespace nadir::monitoring

@@ -1,8 +1,8 @@
 #include "host/analysis/monitoring/learners/inputs.hpp"
 
+#include <bit>
 #include <cmath>
 
-#include <bit>
 #include "host/core/statistics.hpp"
 
 namespace nadir::monitoring {
