@@ -6,6 +6,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "host/analysis/calibrate/experiment.hpp"
 #include "host/core/errors.hpp"
 #include "host/options/forecast_options.hpp"
 #include "host/options/input_options.hpp"

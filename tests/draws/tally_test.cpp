@@ -1,5 +1,5 @@
 // Coverage, contraction and the reading of ranks, on a normal mean whose posterior is known.
-#include "host/analysis/calibrate/tally.hpp"
+#include "host/analysis/calibrate/ranks.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // The simultaneous bands, against enumeration and simulation.
-#include "host/analysis/calibrate/uniformity.hpp"
+#include "host/analysis/calibrate/ranks.hpp"
 
 #include <gtest/gtest.h>
 

@@ -82,7 +82,7 @@ TEST(Evaluate, ScoresACohortInMemoryAndTouchesNoFile) {
 
   EXPECT_THAT(evaluation.findings.verdict, ::testing::Contains("Converged: 4 of 4 fits."));
   EXPECT_EQ(number_in(evaluation.tables.at("at_risk"), 0, "at_risk"), 40);
-  EXPECT_GT(evaluation.scores->summary({}, 1, metric_named("auc", ThresholdRule::fixed)).mean, 0.8);
+  EXPECT_GT(evaluation.scores->summary({}, {1}, probability_metric("auc")).mean, 0.8);
   EXPECT_EQ(evaluation.streamed_tables.at("fits").collect().rows.size(), 4);
 
   const ResultTable forecasts = evaluation.streamed_tables.at("forecasts").collect();

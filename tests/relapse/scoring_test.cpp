@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "host/analysis/evaluate/metrics.hpp"
 #include "host/analysis/evaluate/outcomes.hpp"
+#include "host/analysis/evaluate/study_scores.hpp"
 #include "host/core/random.hpp"
 #include "tests/relapse/histories.hpp"
 

@@ -1,9 +1,8 @@
 // Simulation-based calibration: simulate from the prior, fit, and rank the truth among the draws.
 #pragma once
 
-#include "host/analysis/calibrate/tally.hpp"
+#include "host/analysis/calibrate/ranks.hpp"
 #include "host/analysis/findings.hpp"
-#include "host/analysis/long_run/long_run.hpp"
 
 namespace nadir {
 

@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "host/analysis/calibrate/calibrate.hpp"
-#include "host/analysis/calibrate/uniformity.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
@@ -52,13 +51,15 @@ std::map<std::string, StreamedTable> simulation_tables(const CalibrationPlan& pl
                                                        const FinishedUnits& units) {
   const auto by_trial = [&](auto rows) {
     return [units, rows](const RowSink& sink) {
-      for (const std::size_t unit : units.numbers)
+      for (const std::size_t unit : units.numbers) {
         rows(unit, RankedTrial::from_rows(units.read(unit)), sink);
+      }
     };
   };
   const auto ranks = [plan](std::size_t unit, const RankedTrial& trial, const RowSink& sink) {
-    for (const RankedValue& value : trial.values)
+    for (const RankedValue& value : trial.values) {
       sink({unit + 1, value.posterior.variable, value.rank, plan.ranking.draws});
+    }
   };
   const auto estimates = [](std::size_t unit, const RankedTrial& trial, const RowSink& sink) {
     for (const auto& [rank, truth, posterior] : trial.values) {
@@ -80,15 +81,12 @@ std::map<std::string, StreamedTable> simulation_tables(const CalibrationPlan& pl
         by_trial(fits)}}};
 }
 
-struct Miscalibration {
-  double p_value;
-  std::string sentence;
-};
+/// A sentence on each variable that failed, by its p-value.
+using Miscalibrations = std::multimap<double, std::string>;
 
 /// Bonferroni's correction holds however the variables depend on each other.
-std::vector<Miscalibration> test_ranks(const CalibrationTally& tally, double false_alarm,
-                                       ResultTable& table) {
-  std::vector<Miscalibration> failed;
+Miscalibrations test_ranks(const CalibrationTally& tally, double false_alarm, ResultTable& table) {
+  Miscalibrations failed;
   for (const DesignTally& design : tally.designs) {
     for (const VariableTally& variable : design.variables) {
       const double p_value = uniformity_p_value(variable.counts());
@@ -99,20 +97,18 @@ std::vector<Miscalibration> test_ranks(const CalibrationTally& tally, double fal
                             variable.coverage(), variable.width(), variable.bias(), variable.rmse(),
                             variable.contraction()});
       if (adjusted > false_alarm) continue;
-      failed.push_back(
-          {p_value,
-           fmt::format("{} is not calibrated{}: its posterior is {} (adjusted p = {:.2g}).",
-                       variable.name(), tally.designs.size() > 1 ? " with " + design.label() : "",
-                       variable.departure(), adjusted)});
+      failed.emplace(
+          p_value,
+          fmt::format("{} is not calibrated{}: its posterior is {} (adjusted p = {:.2g}).",
+                      variable.name(), tally.designs.size() > 1 ? " with " + design.label() : "",
+                      variable.departure(), adjusted));
     }
   }
-  std::stable_sort(failed.begin(), failed.end(),
-                   [](const auto& a, const auto& b) { return a.p_value < b.p_value; });
   return failed;
 }
 
-void judge_ranks(Findings& findings, const CalibrationTally& tally,
-                 const std::vector<Miscalibration>& failed, double false_alarm) {
+void judge_ranks(Findings& findings, const CalibrationTally& tally, const Miscalibrations& failed,
+                 double false_alarm) {
   if (failed.empty()) {
     findings.verdict.push_back(fmt::format(
         "Calibrated: over {}, the ranks of all {} keep within bands that a correct sampler leaves "
@@ -124,8 +120,8 @@ void judge_ranks(Findings& findings, const CalibrationTally& tally,
     }
     return;
   }
-  for (std::size_t index = 0; index < std::min(failed.size(), most_variables_named); ++index) {
-    findings.shortfalls.push_back(failed[index].sentence);
+  for (const auto& [p_value, sentence] : failed) {
+    if (findings.shortfalls.size() < most_variables_named) findings.shortfalls.push_back(sentence);
   }
   findings.shortfalls.push_back(fmt::format(
       "{} of {} failed. A false alarm does not recur with another --seed. If it recurs, try more "
@@ -152,34 +148,31 @@ void judge_convergence(Findings& findings, const CalibrationTally& tally, double
 
 Calibration conclude_calibration(const CalibrationPlan& plan, const CalibrationDesigns& designs,
                                  const FinishedUnits& units, const Context& context) {
-  CalibrationTally tally{designs.each};
+  Calibration calibration{.plan = plan, .designs = designs, .tally = {designs.each}};
+  calibration.streamed_tables = simulation_tables(plan, designs.each, units);
+  CalibrationTally& tally = calibration.tally;
   for (const std::size_t unit : units.numbers) {
     context.throw_if_cancelled();
     count_trial(tally, tally.designs.at(unit / plan.simulations), unit + 1,
                 RankedTrial::from_rows(units.read(unit)), plan.ranking.draws);
   }
   std::erase_if(tally.designs, [](const DesignTally& design) { return design.variables.empty(); });
-  Findings findings{.facts = {{"schedule", designs.schedule},
-                              {"sampler", tally.sampler},
-                              {"fits", tally.fits},
-                              {"fits_not_converged", tally.not_converged}}};
-
-  std::optional<ResultTable> table;
+  Findings& findings = calibration.findings;
+  findings.facts = {{"schedule", designs.schedule},
+                    {"sampler", tally.sampler},
+                    {"fits", tally.fits},
+                    {"fits_not_converged", tally.not_converged}};
   if (units.whole_run) {
-    table = ResultTable{{"variable", "size", "visits", "noise", "simulations", "calibrated",
-                         "p_value", "p_adjusted", "coverage_50", "coverage_90", "coverage_95",
-                         "width_95", "bias", "rmse", "contraction"}};
-    const std::vector<Miscalibration> failed = test_ranks(tally, plan.false_alarm, *table);
+    ResultTable& table = calibration.variables.emplace();
+    table.columns = {"variable",    "size",     "visits",     "noise",       "simulations",
+                     "calibrated",  "p_value",  "p_adjusted", "coverage_50", "coverage_90",
+                     "coverage_95", "width_95", "bias",       "rmse",        "contraction"};
+    const Miscalibrations failed = test_ranks(tally, plan.false_alarm, table);
     findings.facts["calibrated"] = failed.empty();
     judge_ranks(findings, tally, failed, plan.false_alarm);
   }
   judge_convergence(findings, tally, plan.failed_share);
-  return {std::move(table),
-          simulation_tables(plan, designs.each, units),
-          plan,
-          designs,
-          std::move(tally),
-          std::move(findings)};
+  return calibration;
 }
 
 }  // namespace nadir

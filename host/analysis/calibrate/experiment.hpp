@@ -1,17 +1,26 @@
-// What calibration needs of a model: data from its prior, and the posterior of those data.
+// The designs that a calibration sweeps, and for each, data from the prior and their posterior.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <memory>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "host/analysis/calibrate/options.hpp"
+#include "host/core/random.hpp"
 #include "host/engine/posterior.hpp"
 
 namespace nadir {
+
+/// Every combination. They refer to `schedule`, which may be null.
+std::vector<TrialDesign> grid_designs(const DesignGrid& grid, const Cohort* schedule);
+
+/// "visits every 28 days and 2% dropout a visit", or the like.
+std::string describe_schedule(const TrialDesign& design);
+
+/// Patients P001, P002, ... whose visits have times and no values.
+std::vector<Patient> planned_patients(const TrialDesign& design, Random& random);
 
 /// Parameters by variable, each with its elements, named and scaled as a draw holds them.
 using Parameters = std::map<std::string, std::vector<double>>;

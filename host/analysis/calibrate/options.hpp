@@ -1,9 +1,11 @@
 // What the user asks of a calibration.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <variant>
+#include <vector>
 
-#include "host/analysis/calibrate/designs.hpp"
 #include "host/analysis/ou/ou_cohort.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/sampler_settings.hpp"
@@ -11,6 +13,28 @@
 #include "kernels/reductions/progression_rule.hpp"
 
 namespace nadir {
+
+enum class Spacing { regular, irregular };
+
+struct TrialDesign {
+  std::size_t size = 0;
+  std::size_t visits = 0;        ///< the most for a patient
+  std::size_t least_visits = 1;  ///< that the model needs of a patient
+  std::optional<double> noise;
+  Spacing spacing = Spacing::regular;
+  double spacing_days = 0;
+  double dropout = 0;
+  /// The user's patients, if any. Patient i takes the first visits of their patient i mod n.
+  const Cohort* schedule = nullptr;
+};
+
+/// An empty list takes the schedule's size or most visits, or else the value in `usual`.
+struct DesignGrid {
+  TrialDesign usual;
+  std::vector<std::size_t> sizes;
+  std::vector<std::size_t> visits;
+  std::vector<double> noises;  ///< scales of the prior for sigma, or for the OU models' tau
+};
 
 /// How many thinned draws a true value is ranked among, and how many of each vector are ranked.
 struct RankingPlan {

@@ -4,10 +4,155 @@
 #include <cmath>
 
 #include "host/analysis/evaluate/evaluate.hpp"
-#include "host/analysis/evaluate/study_tables.hpp"
 
 namespace nadir {
 namespace {
+
+using TableRow = std::vector<Datum>;
+
+template <class Item>
+std::vector<Item> joined(std::vector<Item> first, const std::vector<Item>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// The rows of these tables hold a MetricSummary between their own cells.
+ResultTable summaries(std::vector<std::string> before, const std::vector<std::string>& after = {}) {
+  before.insert(before.end(), {"mean", "lower", "upper", "replicates", "missing", "reason"});
+  return {joined(std::move(before), after)};
+}
+
+void add_row(ResultTable& table, TableRow row, const MetricSummary& summary,
+             const TableRow& after = {}) {
+  row.insert(row.end(), {summary.mean, summary.lower, summary.upper, summary.replicates,
+                         summary.missing, summary.reason});
+  table.rows.push_back(joined(std::move(row), after));
+}
+
+void tabulate_by_landmark(std::map<std::string, ResultTable>& tables, const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  auto& metrics = tables["metrics"] = summaries({"landmark", "model", "metric"}, {"few_events"});
+  auto& thresholds = tables["thresholds"] =
+      summaries({"landmark", "model", "rule", "metric"}, {"uses_test_labels"});
+  auto& differences = tables["differences"] =
+      summaries({"landmark", "model", "baseline", "metric"}, {"few_events"});
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+    for (const Contrast& contrast : contrasts(options)) {
+      TableRow key{options.landmarks[l], options.model_name(contrast.model)};
+      if (contrast.baseline) key.emplace_back(options.model_name(*contrast.baseline));
+      for (const MetricChoice metric : all_metrics_under(options.threshold)) {
+        add_row(contrast.baseline ? differences : metrics, joined(key, {metric.name}),
+                scores.summary(l, contrast, metric), {scores.few_events(l)});
+      }
+      if (contrast.baseline) continue;
+      for (std::size_t index = 0; index < threshold_rule_names.size(); ++index) {
+        const auto rule = static_cast<ThresholdRule>(index);
+        for (const MetricChoice metric : decision_metrics_under(rule)) {
+          add_row(thresholds, joined(key, {threshold_rule_names[index], metric.name}),
+                  scores.summary(l, contrast, metric), {uses_test_labels(rule)});
+        }
+      }
+    }
+  }
+}
+
+void tabulate_overall(std::map<std::string, ResultTable>& tables, const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  auto& overall = tables["overall"] = summaries({"model", "baseline", "metric"});
+  auto& calibration = tables["calibration"] =
+      summaries({"model", "from", "to", "forecasts", "expected"});
+  for (const Contrast& contrast : contrasts(options)) {
+    const std::string model = options.model_name(contrast.model);
+    const std::string baseline = contrast.baseline ? options.model_name(*contrast.baseline) : "";
+    for (const MetricChoice metric : all_metrics_under(options.threshold)) {
+      add_row(overall, {model, baseline, metric.name}, scores.summary({}, contrast, metric));
+    }
+    if (contrast.baseline) continue;
+    for (const CalibrationBin& bin : scores.calibration(contrast.model)) {
+      add_row(calibration, {model, bin.from, bin.to, bin.forecasts, bin.expected}, bin.observed);
+    }
+  }
+}
+
+ResultTable at_risk_table(const ResultTable& cohort, const StudyScores& scores) {
+  ResultTable table{
+      .columns = joined(cohort.columns, {"test_at_risk", "test_events", "few_events"}),
+      .rows = cohort.rows,
+      .title = "Numbers at risk"};
+  for (std::size_t l = 0; l < table.rows.size(); ++l) {
+    const TestCounts counts = scores.counts(l);
+    table.rows[l].insert(table.rows[l].end(),
+                         {counts.at_risk, counts.events, scores.few_events(l)});
+  }
+  return table;
+}
+
+/// One replicate, landmark and model.
+struct StudyCell {
+  const StudyScores& scores;
+  const ReplicateResult& replicate;
+  std::size_t index;  ///< of the replicate, among those scored
+  std::size_t landmark;
+  std::size_t model;
+};
+
+void forecast_rows(const StudyCell& cell, const TableRow& key, const RowSink& sink) {
+  const LandmarkResult& landmark = cell.replicate.landmarks[cell.landmark];
+  const ModelForecasts& forecasts = landmark.models[cell.model];
+  TableRow row = key;
+  for (std::size_t i = 0; i < landmark.outcomes.size(); ++i) {
+    const WindowOutcome& outcome = landmark.outcomes[i];
+    const double label = outcome.status == WindowStatus::event ? 1 : 0;
+    row.resize(key.size());
+    row.insert(row.end(), {cell.replicate.test_patients[i], forecasts.probability[i],
+                           outcome.known() ? label : undefined, outcome.weight,
+                           status_name(outcome.status), as_single(forecasts.mcse[i])});
+    sink(row);
+  }
+}
+
+void fit_rows(const StudyCell& cell, const TableRow& key, const RowSink& sink) {
+  const auto& fit = cell.replicate.landmarks[cell.landmark].models[cell.model].fit;
+  if (fit) sink(joined(key, fit->row()));
+}
+
+void score_rows(const StudyCell& cell, const TableRow& key, const RowSink& sink) {
+  TableRow row = key;
+  for (const MetricChoice metric : all_metrics_under(cell.scores.options().threshold)) {
+    row.emplace_back(cell.scores.value(cell.index, cell.landmark, cell.model, metric));
+  }
+  sink(row);
+}
+
+/// The tables that grow with the replicates. `scores` must have taken exactly these.
+void tabulate_replicates(std::map<std::string, StreamedTable>& tables,
+                         const std::shared_ptr<const StudyScores>& scores,
+                         const FinishedUnits& units) {
+  const auto table = [&](const std::vector<std::string>& columns, auto rows) {
+    const auto each = [scores, units, rows](const RowSink& sink) {
+      const EvaluateOptions& options = scores->options();
+      for (std::size_t index = 0; index < units.numbers.size(); ++index) {
+        const std::size_t unit = units.numbers[index];
+        const auto replicate = ReplicateResult::from_rows(units.read(unit), options);
+        for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+          for (std::size_t model = 0; model < options.models.size(); ++model) {
+            const TableRow key{unit + 1, options.landmarks[l], options.model_name(model)};
+            rows({*scores, replicate, index, l, model}, key, sink);
+          }
+        }
+      }
+    };
+    return StreamedTable{joined({"replicate", "landmark", "model"}, columns), each};
+  };
+  std::vector<std::string> metrics;
+  for (const MetricChoice metric : all_metrics_under(scores->options().threshold)) {
+    metrics.emplace_back(metric.name);
+  }
+  tables["replicates"] = table(metrics, score_rows);
+  tables["fits"] = table(FitRecord::columns(), fit_rows);
+  tables["forecasts"] =
+      table({"patient", "probability", "outcome", "weight", "status", "mcse"}, forecast_rows);
+}
 
 void tally_fits(FitTally& tally, std::size_t number, const ReplicateResult& replicate,
                 const EvaluateOptions& options) {
@@ -58,10 +203,11 @@ Findings judge_fits(const FitTally& tally, double failed_share) {
   return findings;
 }
 
-void add_calibration_findings(std::vector<std::string>& findings, const StudyScores& scores) {
+void add_study_findings(std::vector<std::string>& findings, const StudyScores& scores,
+                        const FitTally& tally) {
   const EvaluateOptions& options = scores.options();
   const auto overall = [&](std::size_t model, std::string_view name) {
-    return scores.summary({}, model, metric_named(name, options.threshold)).mean;
+    return scores.summary({}, {model}, probability_metric(name)).mean;
   };
   for (std::size_t model = 0; model < options.models.size(); ++model) {
     const double off = std::abs(overall(model, "calibration"));
@@ -72,11 +218,6 @@ void add_calibration_findings(std::vector<std::string>& findings, const StudySco
                     100 * overall(model, "observed"),
                     off > options.calibration_tolerance ? ": it is not calibrated" : ""));
   }
-}
-
-void add_study_findings(std::vector<std::string>& findings, const StudyScores& scores,
-                        const FitTally& tally) {
-  const EvaluateOptions& options = scores.options();
   findings.push_back(options.further_events.empty()
                          ? "The outcome is marker progression only."
                          : fmt::format("The outcome is marker progression or {}.",
@@ -88,8 +229,8 @@ void add_study_findings(std::vector<std::string>& findings, const StudyScores& s
                     options.few_events, few));
   }
   const std::string blank = landmarks_where(options, [&](auto l) {
-    const MetricChoice auc = metric_named("auc", options.threshold);
-    return scores.summary(l, options.models.size() - 1, auc).replicates == 0;
+    return scores.summary(l, {options.models.size() - 1}, probability_metric("auc")).replicates ==
+           0;
   });
   if (!blank.empty()) {
     findings.push_back(
@@ -134,28 +275,28 @@ std::string landmarks_where(const EvaluateOptions& options,
   return fmt::format("{}", fmt::join(runs, ", "));
 }
 
-Evaluation conclude_evaluation(const EvaluateOptions& options, StudyCohort cohort,
+Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort& cohort,
                                const FinishedUnits& replicates, const Context& context) {
   const auto scores = std::make_shared<StudyScores>(options);
-  const std::vector<double> unknown(options.landmarks.size() * options.models.size(), undefined);
-  FitTally tally{.worst_r_hat = unknown, .least_ess = unknown, .worst_mcse = unknown};
+  Evaluation evaluation{.scores = scores, .cohort = cohort};
+  FitTally& tally = evaluation.fits;
+  tally.worst_r_hat.assign(options.landmarks.size() * options.models.size(), undefined);
+  tally.least_ess = tally.worst_mcse = tally.worst_r_hat;
   for (const std::size_t unit : replicates.numbers) {
     context.throw_if_cancelled();
     const auto replicate = ReplicateResult::from_rows(replicates.read(unit), options);
     scores->add(replicate);
     tally_fits(tally, unit + 1, replicate, options);
   }
-  Findings findings = judge_fits(tally, options.failed_share);
-  add_calibration_findings(findings.verdict, *scores);
+  Findings& findings = evaluation.findings = judge_fits(tally, options.failed_share);
   add_study_findings(findings.verdict, *scores, tally);
   findings.verdict.insert(findings.verdict.end(), cohort.notes.begin(), cohort.notes.end());
   findings.facts.insert({{"patients", cohort.patients}, {"unit", cohort.unit}});
-  return {summary_tables(*scores, cohort.at_risk),
-          replicate_tables(scores, replicates),
-          scores,
-          std::move(tally),
-          std::move(cohort),
-          std::move(findings)};
+  evaluation.tables["at_risk"] = at_risk_table(cohort.at_risk, *scores);
+  tabulate_by_landmark(evaluation.tables, *scores);
+  tabulate_overall(evaluation.tables, *scores);
+  tabulate_replicates(evaluation.streamed_tables, scores, replicates);
+  return evaluation;
 }
 
 }  // namespace nadir

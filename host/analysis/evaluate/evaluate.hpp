@@ -3,10 +3,8 @@
 
 #include <set>
 
-#include "host/analysis/evaluate/study.hpp"
 #include "host/analysis/evaluate/study_scores.hpp"
 #include "host/analysis/findings.hpp"
-#include "host/analysis/long_run/long_run.hpp"
 
 namespace nadir {
 
@@ -41,7 +39,7 @@ Evaluation evaluate(const Dataset& data, const EvaluateOptions& options,
                     const Context& context = {});
 
 /// The same from finished replicates, without the data.
-Evaluation conclude_evaluation(const EvaluateOptions& options, StudyCohort cohort,
+Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort& cohort,
                                const FinishedUnits& replicates, const Context& context);
 
 /// "the event rate among training patients at risk", ...

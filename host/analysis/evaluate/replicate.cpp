@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 
 #include "host/analysis/evaluate/linear_forecast.hpp"
 #include "host/analysis/forecast/predictor.hpp"
@@ -11,6 +12,35 @@
 
 namespace nadir {
 namespace {
+
+using DatumRow = std::vector<Datum>;
+
+DatumRow number_row(const std::vector<double>& numbers) { return {numbers.begin(), numbers.end()}; }
+
+std::vector<double> row_numbers(const DatumRow& row) {
+  std::vector<double> numbers;
+  numbers.reserve(row.size());
+  for (const Datum& cell : row) numbers.push_back(std::get<double>(cell.value));
+  return numbers;
+}
+
+/// In the order of FitRecord::columns.
+auto fields_of(auto& fit) {
+  return std::tie(fit.converged, fit.r_hat, fit.ess_bulk, fit.ess_tail, fit.mcse, fit.draws,
+                  fit.thin, fit.retunes, fit.divergences, fit.error, fit.sampler, fit.precision,
+                  fit.shortfall);
+}
+
+std::optional<FitRecord> fit_record_of(const DatumRow& row) {
+  if (row.empty()) return std::nullopt;
+  FitRecord fit;
+  std::size_t column = 0;
+  const auto fill = [&]<class... Field>(Field&... field) {
+    ((field = std::get<Field>(row.at(column++).value)), ...);
+  };
+  std::apply(fill, fields_of(fit));
+  return fit;
+}
 
 /// Hardly a fit meets the rule with fewer draws.
 constexpr std::size_t first_check_of_study = 640;
@@ -64,6 +94,59 @@ SamplerSettings for_new_patients(SamplerSettings sampler) {
 }
 
 }  // namespace
+
+std::vector<std::string> FitRecord::columns() {
+  return {"converged", "r_hat",       "ess_bulk", "ess_tail", "mcse",      "draws",    "thin",
+          "retunes",   "divergences", "error",    "sampler",  "precision", "shortfall"};
+}
+
+std::vector<Datum> FitRecord::row() const {
+  return std::apply([](const auto&... field) { return DatumRow{field...}; }, fields_of(*this));
+}
+
+// A table has a row for each landmark, or for each landmark and model, along the test patients.
+UnitRows ReplicateResult::to_rows() const {
+  UnitRows rows;
+  rows["patients"].emplace_back(test_patients.begin(), test_patients.end());
+  for (const LandmarkResult& landmark : landmarks) {
+    rows["training_rate"].push_back({landmark.training_rate});
+    DatumRow& statuses = rows["status"].emplace_back();
+    DatumRow& weights = rows["weight"].emplace_back();
+    for (const WindowOutcome& outcome : landmark.outcomes) {
+      statuses.emplace_back(static_cast<int>(outcome.status));
+      weights.emplace_back(outcome.weight);
+    }
+    for (const ModelForecasts& model : landmark.models) {
+      rows["probability"].push_back(number_row(model.probability));
+      rows["mcse"].push_back(number_row(model.mcse));
+      rows["fit"].push_back(model.fit ? model.fit->row() : DatumRow());
+    }
+  }
+  return rows;
+}
+
+ReplicateResult ReplicateResult::from_rows(const UnitRows& rows, const EvaluateOptions& options) {
+  ReplicateResult result;
+  for (const Datum& id : rows.at("patients").at(0)) {
+    result.test_patients.push_back(std::get<std::string>(id.value));
+  }
+  const std::size_t models = options.models.size();
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+    LandmarkResult& landmark = result.landmarks.emplace_back();
+    landmark.training_rate = row_numbers(rows.at("training_rate").at(l)).at(0);
+    const std::vector<double> statuses = row_numbers(rows.at("status").at(l));
+    const std::vector<double> weights = row_numbers(rows.at("weight").at(l));
+    for (std::size_t i = 0; i < result.test_patients.size(); ++i) {
+      landmark.outcomes.push_back({static_cast<WindowStatus>(statuses.at(i)), weights.at(i)});
+    }
+    for (std::size_t row = l * models; row < (l + 1) * models; ++row) {
+      landmark.models.push_back({row_numbers(rows.at("probability").at(row)),
+                                 row_numbers(rows.at("mcse").at(row)),
+                                 fit_record_of(rows.at("fit").at(row))});
+    }
+  }
+  return result;
+}
 
 std::vector<PlannedFit> planned_fits(const Study& study) {
   const EvaluateOptions& options = study.options;

@@ -4,15 +4,57 @@
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
-#include "host/analysis/evaluate/replicate_result.hpp"
 #include "host/analysis/evaluate/study.hpp"
 #include "host/analysis/forecast/forecast_rule.hpp"
+#include "host/analysis/long_run/long_run.hpp"
 #include "host/data/encoding.hpp"
 #include "host/engine/batch.hpp"
 
 namespace nadir {
+
+/// A row of fits.csv, after its replicate, landmark and model.
+struct FitRecord {
+  bool converged = false;
+  double r_hat = 0;
+  double ess_bulk = 0;
+  double ess_tail = 0;
+  double mcse = 0;
+  double draws = 0;  ///< over all chains
+  double thin = 0;
+  double retunes = 0;
+  double divergences = 0;
+  std::string error;
+  std::string sampler;
+  std::string precision;
+  std::string shortfall;
+
+  static std::vector<std::string> columns();
+  std::vector<Datum> row() const;
+};
+
+/// Vectors run over the test patients.
+struct ModelForecasts {
+  std::vector<double> probability;
+  std::vector<double> mcse;
+  std::optional<FitRecord> fit;  ///< none for `linear`, or if the replicate cannot be fitted
+};
+
+struct LandmarkResult {
+  double training_rate = 0;
+  std::vector<WindowOutcome> outcomes;
+  std::vector<ModelForecasts> models;
+};
+
+struct ReplicateResult {
+  std::vector<std::string> test_patients;
+  std::vector<LandmarkResult> landmarks;
+
+  UnitRows to_rows() const;
+  static ReplicateResult from_rows(const UnitRows& rows, const EvaluateOptions& options);
+};
 
 /// One fit of every replicate. Indices are into the study's models and landmarks. Only a fit of
 /// the training patients alone can serve more than one landmark.

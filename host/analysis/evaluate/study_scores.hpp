@@ -1,17 +1,85 @@
-// The metrics of every replicate, landmark and model, and their summaries over replicates.
+// The weighted metrics of each replicate, landmark and model, and their summaries over replicates.
 #pragma once
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "host/analysis/evaluate/metrics.hpp"
-#include "host/analysis/evaluate/replicate_result.hpp"
+#include "host/analysis/evaluate/replicate.hpp"
+#include "host/core/statistics.hpp"
 
 namespace nadir {
+
+/// A patient whose outcome is known.
+struct ScoredForecast {
+  double probability = 0;
+  bool event = false;
+  double weight = 1;
+};
+
+/// Why a metric has no value.
+enum class Undefined : std::uint8_t {
+  no,
+  no_test_patients,
+  no_one_at_risk,
+  no_one_followed_through,
+  no_forecast,
+  no_events,
+  no_non_events,
+  no_training_rate,
+  no_positive_forecast,
+};
+
+std::string_view undefined_reason(Undefined why);
+
+struct MetricValue {
+  double value = undefined;
+  Undefined why = Undefined::no;
+};
+
+/// `calibration` is `expected`, the mean forecast, less `observed`, the event rate.
+inline constexpr std::array<std::string_view, 5> probability_metric_names{
+    "auc", "brier", "calibration", "expected", "observed"};
+using ProbabilityMetrics = std::array<MetricValue, probability_metric_names.size()>;
+
+inline constexpr std::array<std::string_view, 6> decision_metric_names{
+    "accuracy", "f1", "precision", "sensitivity", "specificity", "threshold"};
+using DecisionMetrics = std::array<MetricValue, decision_metric_names.size()>;
+
+/// One test set, which must not be empty.
+class ScoredSet {
+ public:
+  explicit ScoredSet(std::vector<ScoredForecast> forecasts);
+
+  ProbabilityMetrics probability_metrics() const;
+  /// A forecast at or above the threshold calls progression.
+  DecisionMetrics decision_metrics(MetricValue threshold) const;
+
+  /// The highest threshold with at least this sensitivity.
+  MetricValue threshold_for_sensitivity(double sensitivity) const;
+  /// The highest of those with the best F1.
+  MetricValue threshold_for_best_f1() const;
+
+ private:
+  /// The weights of the events and non-events at or above a threshold.
+  struct Cut {
+    double threshold = 0;
+    double true_positive = 0;
+    double false_positive = 0;
+  };
+
+  double f1_of(const Cut& cut) const;
+
+  std::vector<ScoredForecast> forecasts_;
+  std::vector<Cut> cuts_;  ///< above every forecast, then at each distinct one, descending
+  double events_ = 0;
+  double non_events_ = 0;
+};
 
 /// A metric and, if it takes a threshold, the rule for that.
 struct MetricChoice {
@@ -22,10 +90,17 @@ struct MetricChoice {
 std::vector<MetricChoice> decision_metrics_under(ThresholdRule rule);
 /// The metrics of the probabilities, then those.
 std::vector<MetricChoice> all_metrics_under(ThresholdRule rule);
-MetricChoice metric_named(std::string_view name, ThresholdRule rule);
+/// One of `probability_metric_names`.
+MetricChoice probability_metric(std::string_view name);
 
-/// Indices of a model and of the simpler one that it is compared with.
-std::vector<std::pair<std::size_t, std::size_t>> model_pairs(const EvaluateOptions& options);
+/// A model's metric, less any simpler model's in the same replicate and at the same landmark.
+struct Contrast {
+  std::size_t model = 0;
+  std::optional<std::size_t> baseline;
+};
+
+/// Each model alone, then each pair.
+std::vector<Contrast> contrasts(const EvaluateOptions& options);
 
 /// Over the replicates in which a metric is defined. An interval needs two.
 struct MetricSummary {
@@ -67,10 +142,7 @@ class StudyScores {
   double value(std::size_t replicate, std::size_t landmark, std::size_t model,
                MetricChoice metric) const;
 
-  MetricSummary summary(Landmark landmark, std::size_t model, MetricChoice metric) const;
-  /// Of the model's metric less the baseline's, in the same replicate and at the same landmark.
-  MetricSummary difference(Landmark landmark, std::size_t model, std::size_t baseline,
-                           MetricChoice metric) const;
+  MetricSummary summary(Landmark landmark, Contrast contrast, MetricChoice metric) const;
   std::vector<CalibrationBin> calibration(std::size_t model) const;
   TestCounts counts(std::size_t landmark) const;
   bool few_events(std::size_t landmark) const;
@@ -92,8 +164,6 @@ class StudyScores {
   std::vector<MetricValue> score(const LandmarkResult& landmark, std::size_t model);
   MetricValue threshold(ThresholdRule rule, const ScoredSet& set, const LandmarkResult& landmark,
                         std::size_t model) const;
-  MetricSummary contrast(Landmark landmark, std::size_t model, std::optional<std::size_t> baseline,
-                         std::size_t slot) const;
   MetricSummary over_replicates(std::vector<double> values) const;
 
   EvaluateOptions options_;

@@ -2,40 +2,17 @@
 
 #include <array>
 #include <charconv>
-#include <numeric>
 
 namespace nadir {
-namespace {
 
-class MemoryCheckpoint : public Checkpoint {
- public:
-  Assignment begin(const Workload& work) override {
-    units_->resize(work.count);
-    return {every_unit()};
+LongRun::LongRun(const Workload& work, const Context& context) : context_(context) {
+  if (context.checkpoint != nullptr) {
+    units_ = context.checkpoint->begin(work);
+  } else {
+    in_memory_.resize(work.count);
+    for (std::size_t unit = 0; unit < work.count; ++unit) units_.pending.push_back(unit);
   }
-  void save(std::size_t unit, const UnitRows& rows) override { units_->at(unit) = rows; }
-  FinishedUnits finished() override {
-    return {every_unit(), true, [units = units_](std::size_t unit) { return units->at(unit); }};
-  }
-
- private:
-  std::vector<std::size_t> every_unit() const {
-    std::vector<std::size_t> numbers(units_->size());
-    std::iota(numbers.begin(), numbers.end(), 0);
-    return numbers;
-  }
-
-  std::shared_ptr<std::vector<UnitRows>> units_ = std::make_shared<std::vector<UnitRows>>();
-};
-
-}  // namespace
-
-LongRun::LongRun(const Workload& work, const Context& context)
-    : context_(context),
-      in_memory_(std::make_unique<MemoryCheckpoint>()),
-      checkpoint_(context.checkpoint != nullptr ? *context.checkpoint : *in_memory_),
-      units_(checkpoint_.begin(work)),
-      task_(counted(units_.resumed + units_.pending.size(), work.noun)) {
+  task_ = counted(units_.resumed + units_.pending.size(), work.noun);
   progress(0);
 }
 
@@ -47,13 +24,19 @@ void LongRun::progress(double share) const {
 
 void LongRun::save(std::size_t unit, const UnitRows& rows) {
   const std::scoped_lock lock(mutex_);
-  checkpoint_.save(unit, rows);
+  if (context_.checkpoint != nullptr) {
+    context_.checkpoint->save(unit, rows);
+  } else {
+    in_memory_.at(unit) = rows;
+  }
   context_.throw_if_cancelled();
 }
 
 FinishedUnits LongRun::finish() {
   progress(1);
-  return checkpoint_.finished();
+  if (context_.checkpoint != nullptr) return context_.checkpoint->finished();
+  const auto kept = std::make_shared<std::vector<UnitRows>>(std::move(in_memory_));
+  return {units_.pending, true, [kept](std::size_t unit) { return kept->at(unit); }};
 }
 
 std::map<std::string, Datum> target_facts(Target target) {

@@ -12,6 +12,22 @@
 #include "host/core/errors.hpp"
 
 namespace nadir {
+
+// The JSON library finds these two by name.
+void to_json(nlohmann::json& cell, const Datum& datum) {
+  std::visit(
+      [&]<class Held>(const Held& held) {
+        if constexpr (!std::is_same_v<Held, std::monostate>) cell = held;
+      },
+      datum.value);
+}
+
+void from_json(const nlohmann::json& cell, Datum& datum) {
+  if (cell.is_number()) datum = cell.get<double>();
+  if (cell.is_boolean()) datum = cell.get<bool>();
+  if (cell.is_string()) datum = cell.get<std::string>();
+}
+
 namespace {
 
 constexpr std::string_view journal_signature = "nadir units, format version ";
@@ -39,53 +55,12 @@ std::optional<std::pair<std::size_t, std::string>> next_record(std::ifstream& fi
   return std::pair(head.unit, std::move(body));
 }
 
-std::string packed_rows(const UnitRows& rows) {
-  nlohmann::json tables = nlohmann::json::object();
-  for (const auto& [name, table] : rows) {
-    nlohmann::json& packed = tables[name] = nlohmann::json::array();
-    for (const std::vector<Datum>& row : table) {
-      nlohmann::json::array_t cells(row.size());
-      for (std::size_t column = 0; column < row.size(); ++column) {
-        std::visit(
-            [&]<class Held>(const Held& held) {
-              if constexpr (!std::is_same_v<Held, std::monostate>) cells[column] = held;
-            },
-            row[column].value);
-      }
-      packed.push_back(std::move(cells));
-    }
-  }
-  std::string body;
-  nlohmann::json::to_msgpack(tables, body);
-  return body;
-}
-
-Datum unpacked_datum(const nlohmann::json& cell) {
-  if (cell.is_number()) return cell.get<double>();
-  if (cell.is_boolean()) return cell.get<bool>();
-  return cell.is_string() ? Datum(cell.get<std::string>()) : Datum();
-}
-
-UnitRows unpacked_rows(const std::string& body) {
-  const nlohmann::json tables = nlohmann::json::from_msgpack(body);
-  UnitRows rows;
-  for (const auto& [name, packed] : tables.items()) {
-    auto& table = rows[name];
-    for (const nlohmann::json& cells : packed) {
-      std::vector<Datum>& row = table.emplace_back();
-      row.reserve(cells.size());
-      for (const nlohmann::json& cell : cells) row.push_back(unpacked_datum(cell));
-    }
-  }
-  return rows;
-}
-
 UnitRows read_journal_record(const std::filesystem::path& path, std::uint64_t offset) {
   std::ifstream file(path, std::ios::binary);
   file.seekg(static_cast<std::streamoff>(offset));
   const auto record = next_record(file, std::filesystem::file_size(path));
   if (!record) throw std::runtime_error(path.string() + " changed while it was being read.");
-  return unpacked_rows(record->second);
+  return nlohmann::json::from_msgpack(record->second).get<UnitRows>();
 }
 
 }  // namespace
@@ -134,7 +109,8 @@ JournalWriter::JournalWriter(std::filesystem::path path, std::uint64_t sound_byt
 }
 
 void JournalWriter::append(std::size_t unit, const UnitRows& rows) {
-  const std::string body = packed_rows(rows);
+  std::string body;
+  nlohmann::json::to_msgpack(rows, body);
   const RecordHead head{unit, body.size(), record_checksum(unit, body)};
   write(std::string(reinterpret_cast<const char*>(&head), sizeof head) + body);
 }

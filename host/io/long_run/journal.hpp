@@ -2,15 +2,11 @@
 #pragma once
 
 #include <cerrno>
-#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <map>
-#include <string>
-#include <vector>
 
-#include "host/analysis/long_run/checkpoint.hpp"
+#include "host/analysis/long_run/long_run.hpp"
 
 namespace nadir {
 

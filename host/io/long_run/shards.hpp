@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "host/analysis/long_run/checkpoint.hpp"
+#include "host/analysis/long_run/long_run.hpp"
 #include "host/io/run_record.hpp"
 
 namespace nadir {

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/calibrate/uniformity.hpp"
 #include "host/report/long_run/result_checkpoint.hpp"
 
 namespace nadir {
@@ -160,14 +159,10 @@ void present(const Calibration& calibration, Result& result) {
 }
 
 CalibrationDesigns recorded_designs(const RunRecord& run) {
-  const ResultTable& table = run.tables.at("designs");
   CalibrationDesigns designs{run.text("schedule")};
-  for (const std::vector<Datum>& row : table.rows) {
-    const auto number = [&](const char* column) {
-      const auto found = std::find(table.columns.begin(), table.columns.end(), column);
-      return std::get<double>(row.at(found - table.columns.begin()).value);
-    };
-    designs.each.push_back({number("size"), number("visits"), number("noise")});
+  for (const std::vector<Datum>& row : run.tables.at("designs").rows) {
+    const auto number = [&](std::size_t column) { return std::get<double>(row.at(column).value); };
+    designs.each.push_back({number(0), number(1), number(2)});
   }
   return designs;
 }

@@ -2,13 +2,192 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 
-#include "host/report/evaluate/evaluation_figures.hpp"
 #include "host/report/long_run/result_checkpoint.hpp"
 
 namespace nadir {
 namespace {
+
+Colour model_colour(StudyModel model) {
+  constexpr std::array colours{Colour::orange, Colour::blue, Colour::green};
+  return colours.at(static_cast<std::size_t>(model));
+}
+
+void add_summary(Layer& layer, double x, const MetricSummary& summary) {
+  layer.x.push_back(x);
+  layer.y.push_back(summary.mean);
+  layer.lower.push_back(summary.lower);
+  layer.upper.push_back(summary.upper);
+}
+
+/// Points as well as a line, so that a landmark between missing ones still shows.
+void add_marked_line(Panel& panel, const Layer& line) {
+  panel.layers.push_back(line);
+  panel.layers.push_back(
+      {.mark = Mark::points, .label = line.label, .x = line.x, .y = line.y, .colour = line.colour});
+}
+
+std::vector<double> table_numbers(const ResultTable& table, std::string_view name) {
+  const auto column = std::find(table.columns.begin(), table.columns.end(), name);
+  std::vector<double> numbers;
+  for (const auto& row : table.rows) {
+    numbers.push_back(std::get<double>(row.at(column - table.columns.begin()).value));
+  }
+  return numbers;
+}
+
+std::string metric_title(std::string_view name) {
+  if (name == "auc") return "AUC";
+  if (name == "brier") return "Brier score";
+  if (name == "calibration") return "Forecast minus observed";
+  std::string title(name);
+  title.front() = static_cast<char>(std::toupper(title.front()));
+  return title;
+}
+
+std::string describe_bands(const StudyScores& scores) {
+  return fmt::format("Means and {:g}% percentile intervals over {}.",
+                     100 * scores.options().interval, counted(scores.replicates(), "replicate"));
+}
+
+Panel landmark_panel(const EvaluateOptions& options, Axis y) {
+  return {.x = {fmt::format("Landmark (cycles of {:g} days)", options.forecast.cycle)},
+          .y = std::move(y)};
+}
+
+Layer model_layer(const EvaluateOptions& options, std::size_t model) {
+  return {.label = options.model_name(model), .colour = model_colour(options.models[model])};
+}
+
+Panel metric_panel(const StudyScores& scores, MetricChoice metric) {
+  const EvaluateOptions& options = scores.options();
+  Panel panel = landmark_panel(options, {metric_title(metric.name)});
+  if (metric.name == "calibration") {
+    panel.layers.push_back(horizontal_rule(0));
+  } else {
+    panel.y.min = 0;
+    if (metric.name != "brier") panel.y.max = 1;
+  }
+  if (metric.name == "auc") panel.layers.push_back(horizontal_rule(0.5));
+  for (std::size_t model = 0; model < options.models.size(); ++model) {
+    Layer layer = model_layer(options, model);
+    for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+      add_summary(layer, options.landmarks[l], scores.summary(l, {model}, metric));
+    }
+    add_marked_line(panel, layer);
+  }
+  return panel;
+}
+
+Figure at_risk_figure(const EvaluateOptions& options, const ResultTable& numbers) {
+  Panel panel = landmark_panel(options, {.label = "Patients", .min = 0});
+  for (const auto& [column, label] : {std::pair{"at_risk", "At risk"},
+                                      {"events", "Event in the window"},
+                                      {"censored", "Lost in the window"}}) {
+    panel.layers.push_back(
+        {Mark::bars, label, table_numbers(numbers, "landmark"), table_numbers(numbers, column)});
+  }
+  return {.name = "at_risk",
+          .title = "Patients at risk",
+          .caption = "In the whole cohort. A test set holds about 37% of them.",
+          .panels = {panel}};
+}
+
+Figure metrics_figure(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  Figure figure{.name = "metrics",
+                .title = "Metrics by landmark",
+                .caption = fmt::format("{} The threshold is {}.", describe_bands(scores),
+                                       describe_threshold(options.threshold, options))};
+  for (const MetricChoice metric : all_metrics_under(options.threshold)) {
+    if (metric.name != "expected" && metric.name != "observed") {
+      figure.panels.push_back(metric_panel(scores, metric));
+    }
+  }
+  return figure;
+}
+
+Figure threshold_figure(const StudyScores& scores, ThresholdRule rule) {
+  const std::string name(threshold_rule_names.at(static_cast<std::size_t>(rule)));
+  Figure figure{.name = "threshold_" + name,
+                .title = fmt::format("Metrics under the threshold rule '{}'", name),
+                .caption = fmt::format("{} The threshold is {}.", describe_bands(scores),
+                                       describe_threshold(rule, scores.options()))};
+  for (const MetricChoice metric : decision_metrics_under(rule)) {
+    figure.panels.push_back(metric_panel(scores, metric));
+  }
+  return figure;
+}
+
+Figure differences_figure(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  Figure figure{
+      .name = "differences",
+      .title = "Paired differences between models",
+      .caption = describe_bands(scores) + " A higher AUC and a lower Brier score are better.",
+      .columns = 2};
+  for (const auto& [model, baseline] : contrasts(options)) {
+    if (!baseline) continue;
+    for (const std::string_view name : {"auc", "brier"}) {
+      Panel panel = landmark_panel(options, {"Difference in " + metric_title(name)});
+      panel.title = options.model_name(model) + " minus " + options.model_name(*baseline);
+      Layer layer{.colour = model_colour(options.models[model])};
+      for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+        add_summary(layer, options.landmarks[l],
+                    scores.summary(l, {model, baseline}, probability_metric(name)));
+      }
+      panel.layers.push_back(horizontal_rule(0));
+      add_marked_line(panel, layer);
+      figure.panels.push_back(std::move(panel));
+    }
+  }
+  return figure;
+}
+
+Figure calibration_figure(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  Figure figure{
+      .name = "calibration",
+      .title = "Calibration",
+      .caption = describe_bands(scores) + " The forecasts of all landmarks are pooled in bins."};
+  for (std::size_t model = 0; model < options.models.size(); ++model) {
+    Layer layer{.mark = Mark::points, .colour = model_colour(options.models[model])};
+    for (const CalibrationBin& bin : scores.calibration(model)) {
+      add_summary(layer, bin.expected, bin.observed);
+    }
+    figure.panels.push_back({options.model_name(model),
+                             {.label = "Forecast probability", .min = 0, .max = 1},
+                             {.label = "Observed rate", .min = 0, .max = 1},
+                             {diagonal(0, 1), layer}});
+  }
+  return figure;
+}
+
+Figure diagnostics_figure(const EvaluateOptions& options, const FitTally& tally) {
+  Figure figure{.name = "diagnostics",
+                .title = "The weakest fit at each landmark",
+                .caption = "R-hat and ESS are of the shared parameters."};
+  for (const auto& [label, values] : {std::pair{"Largest R-hat", &tally.worst_r_hat},
+                                      {"Smallest ESS", &tally.least_ess},
+                                      {"Largest error of a forecast", &tally.worst_mcse}}) {
+    Panel panel = landmark_panel(options, {label});
+    for (std::size_t model = 0; model < options.models.size(); ++model) {
+      if (options.models[model] == StudyModel::linear) continue;
+      Layer layer = model_layer(options, model);
+      layer.mark = Mark::points;
+      for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+        layer.x.push_back(options.landmarks[l]);
+        layer.y.push_back((*values)[l * options.models.size() + model]);
+      }
+      panel.layers.push_back(std::move(layer));
+    }
+    figure.panels.push_back(std::move(panel));
+  }
+  return figure;
+}
 
 std::string with_interval(const MetricSummary& summary) {
   if (std::isnan(summary.mean)) return "NA";
@@ -23,22 +202,14 @@ ResultTable overall_table(const EvaluateOptions& options, const StudyScores& sco
       .caption = fmt::format("With {:g}% percentile intervals over the replicates, each of which "
                              "averages the landmarks at which the metric is defined.",
                              100 * options.interval)};
-  std::vector<MetricChoice> metrics;
-  for (const std::string_view name : {"auc", "brier", "calibration"}) {
-    metrics.push_back(metric_named(name, options.threshold));
-    table.columns.push_back(metric_title(name));
-  }
-  for (std::size_t model = 0; model < options.models.size(); ++model) {
-    auto& row = table.rows.emplace_back(1, options.model_name(model));
-    for (const MetricChoice metric : metrics) {
-      row.emplace_back(with_interval(scores.summary({}, model, metric)));
-    }
-  }
-  for (const auto& [model, baseline] : model_pairs(options)) {
+  constexpr std::array metrics{"auc", "brier", "calibration"};
+  for (const char* name : metrics) table.columns.push_back(metric_title(name));
+  for (const auto& [model, baseline] : contrasts(options)) {
     auto& row = table.rows.emplace_back(
-        1, options.model_name(model) + " minus " + options.model_name(baseline));
-    for (const MetricChoice metric : metrics) {
-      row.emplace_back(with_interval(scores.difference({}, model, baseline, metric)));
+        1, options.model_name(model) + (baseline ? " minus " + options.model_name(*baseline) : ""));
+    for (const char* name : metrics) {
+      row.emplace_back(
+          with_interval(scores.summary({}, {model, baseline}, probability_metric(name))));
     }
   }
   return table;
@@ -50,7 +221,7 @@ ResultTable missing_table(const EvaluateOptions& options, const StudyScores& sco
                     .caption = "metrics.csv gives the count and the reason for every metric."};
   for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
     for (std::size_t model = 0; model < options.models.size(); ++model) {
-      const MetricSummary auc = scores.summary(l, model, metric_named("auc", options.threshold));
+      const MetricSummary auc = scores.summary(l, {model}, probability_metric("auc"));
       if (auc.missing == 0) continue;
       table.rows.push_back(
           {options.landmarks[l], options.model_name(model), auc.missing, auc.reason});
@@ -114,15 +285,15 @@ void add_study_sections(Result& result, const Evaluation& evaluation) {
   const StudyScores& scores = *evaluation.scores;
   const EvaluateOptions& options = scores.options();
   const FitTally& tally = evaluation.fits;
-  const StudyFigures figures(scores);
   const ResultTable overall = overall_table(options, scores);
   result.show(overall);
   std::vector<ReportSection>& sections = result.report.sections;
-  sections.push_back({"Performance", {overall, figures.metrics(), figures.calibration()}});
-  if (options.models.size() > 1) sections.back().items.emplace_back(figures.differences());
+  sections.push_back(
+      {"Performance", {overall, metrics_figure(scores), calibration_figure(scores)}});
+  if (options.models.size() > 1) sections.back().items.emplace_back(differences_figure(scores));
 
   ResultTable at_risk = evaluation.tables.at("at_risk");
-  sections.push_back({"Numbers at risk", {figures.at_risk(at_risk)}});
+  sections.push_back({"Numbers at risk", {at_risk_figure(options, at_risk)}});
   at_risk.columns = {"Landmark",
                      "Day",
                      "At risk",
@@ -138,23 +309,18 @@ void add_study_sections(Result& result, const Evaluation& evaluation) {
   sections.push_back({"Other thresholds"});
   for (std::size_t index = 0; index < threshold_rule_names.size(); ++index) {
     const auto rule = static_cast<ThresholdRule>(index);
-    if (rule != options.threshold)
-      sections.back().items.emplace_back(figures.under_threshold(rule));
+    if (rule == options.threshold) continue;
+    sections.back().items.emplace_back(threshold_figure(scores, rule));
   }
   if (tally.fits == 0) return;
   sections.push_back({"Fits",
                       {fmt::format("{} of {} had to tune again and run longer.", tally.extended,
                                    counted(tally.fits, "fit")),
-                       figures.diagnostics(tally)}});
+                       diagnostics_figure(options, tally)}});
   if (!tally.failures.rows.empty()) sections.back().items.emplace_back(tally.failures);
 }
 
 }  // namespace
-
-std::vector<std::string> evaluation_files() {
-  return {"forecasts.csv",  "metrics.csv",     "fits.csv",        "replicates.csv", "overall.csv",
-          "thresholds.csv", "differences.csv", "calibration.csv", "at_risk.csv"};
-}
 
 void present(const Evaluation& evaluation, Result& result) {
   for (const auto& [name, table] : evaluation.tables) result.write(name + ".csv", table);

@@ -6,7 +6,10 @@
 
 namespace nadir {
 
-std::vector<std::string> evaluation_files();
+inline const std::vector<std::string> evaluation_files{
+    "forecasts.csv",  "metrics.csv",     "fits.csv",        "replicates.csv", "overall.csv",
+    "thresholds.csv", "differences.csv", "calibration.csv", "at_risk.csv"};
+
 void present(const Evaluation& evaluation, Result& result);
 
 /// As `present` left it in a shard's run.json.
