@@ -135,11 +135,6 @@ void Result::leave_out(std::span<const LeftOut> rows) {
   run.left_out.insert(run.left_out.end(), rows.begin(), rows.end());
 }
 
-void Result::add_cohort(const Cohort& cohort) {
-  add_sources(cohort.sources);
-  leave_out(cohort.left_out);
-}
-
 void Result::add(const Findings& findings) {
   add_findings(findings.verdict);
   report.shortfalls.insert(report.shortfalls.end(), findings.shortfalls.begin(),

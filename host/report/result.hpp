@@ -1,11 +1,11 @@
 // The folder that a command writes: checked before any work, and finished all at once.
 //
 //     Result result = open_result(invocation, {"scores.csv"});  // host/cli/open_result.hpp
-//     result.add_cohort(cohort);
-//     result.write("scores.csv", scores);
-//     result.record("folds", 5);
-//     result.report.sections.push_back({"Errors", {figure, scores}});
-//     result.show(scores);
+//     result.add_sources(evaluation.cohort.sources);
+//     result.add(evaluation.findings);
+//     result.write("scores.csv", evaluation.scores);
+//     result.report.sections.push_back({"Errors", {figure, evaluation.scores}});
+//     result.show(evaluation.scores);
 //     return result.finish();
 #pragma once
 
@@ -57,8 +57,6 @@ class Result {
   /// The same for files that have been read, with the notes on how.
   void add_sources(std::span<const Source> sources);
   void leave_out(std::span<const LeftOut> rows);
-  /// The cohort's sources, and what it left out.
-  void add_cohort(const Cohort& cohort);
 
   /// Appends the verdict, the shortfalls and what was left out, and records the facts.
   void add(const Findings& findings);

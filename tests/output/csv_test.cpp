@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "host/core/random.hpp"
+#include "host/data/cells.hpp"
 #include "host/io/csv_writer.hpp"
 #include "tests/support/files.hpp"
 

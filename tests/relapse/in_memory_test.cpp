@@ -1,6 +1,7 @@
 // The curve analyses as a binding calls them: values in, values out.
 #include <gmock/gmock.h>
 
+#include "host/core/errors.hpp"
 #include "host/io/model_file.hpp"
 #include "host/options/fit_options.hpp"
 #include "host/options/forecast_options.hpp"
@@ -28,7 +29,8 @@ TEST_F(InMemory, AModelPredictsAsItsFileDoes) {
   const testing::Scratch scratch;
   write_model_file(scratch / "model.nc", fit.saved);
 
-  Settings later({{"sampler.draws", "50"}});
+  Settings later;
+  later.set({"sampler.draws", "50"});
   inherit_rule_settings(later, fit.saved);
   const PredictOptions options = read_predict_options(later);
   std::vector<double> shares;

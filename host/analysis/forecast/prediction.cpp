@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <mutex>
 
@@ -181,6 +182,13 @@ ForecastCurves forecast_curves(const Prediction& prediction, const Patient& pati
   return curves;
 }
 
+/// With no more digits than single precision has, which is all that an error deserves.
+double single_digits(double value) {
+  const std::string text = fmt::format("{}", static_cast<float>(value));
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
 ResultTable new_forecasts_table(const Prediction& prediction) {
   const auto finite = [](double value) { return std::isfinite(value) ? value : undefined; };
   ResultTable table{.columns = {"patient", "probability", "mcse"}};
@@ -194,9 +202,7 @@ ResultTable new_forecasts_table(const Prediction& prediction) {
     const Patient& patient = prediction.cohort.patients[i];
     const PatientForecast& made = prediction.patients[i];
     const double high = high_threshold(prediction.forecast.rule, made.standing.nadir);
-    // An error deserves no more digits than single precision has.
-    const double mcse = std::stod(fmt::format("{}", static_cast<float>(made.mcse)));
-    std::vector<Datum> row{patient.id, made.risks.back(), mcse};
+    std::vector<Datum> row{patient.id, made.risks.back(), single_digits(made.mcse)};
     row.insert(row.end(), made.risks.begin(), made.risks.end());
     row.insert(row.end(),
                {made.longest_gap, date_or_blank(patient, made.landmark + made.longest_gap),
