@@ -29,6 +29,7 @@ endfunction()
 add_library(nadir_library STATIC ${NADIR_PRESETS_SOURCE})
 set_target_properties(nadir_library PROPERTIES OUTPUT_NAME nadir)
 target_link_libraries(nadir_library PUBLIC nadir_dependencies)
+target_include_directories(nadir_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/host/include>)
 
 file(GLOB_RECURSE host_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} host/*.cpp)
 list(TRANSFORM host_sources REPLACE "/[^/]*$" "" OUTPUT_VARIABLE host_folders)

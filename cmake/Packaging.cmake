@@ -41,9 +41,10 @@ endforeach()
 set_target_properties(nadir_library PROPERTIES EXPORT_NAME nadir)
 target_compile_features(nadir_library INTERFACE cxx_std_20)
 install(TARGETS nadir_library nadir_dependencies EXPORT nadirTargets COMPONENT development
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nadir)
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR} ${CMAKE_INSTALL_INCLUDEDIR}/nadir)
+install(DIRECTORY host/include/ TYPE INCLUDE COMPONENT development)
 install(DIRECTORY host kernels DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/nadir COMPONENT development
-        FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE PATTERN entries EXCLUDE)
+        FILES_MATCHING PATTERN *.hpp PATTERN cli EXCLUDE PATTERN include EXCLUDE PATTERN entries EXCLUDE)
 install(EXPORT nadirTargets NAMESPACE nadir:: DESTINATION ${package_files} COMPONENT development)
 write_basic_package_version_file(nadirConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES cmake/nadirConfig.cmake ${PROJECT_BINARY_DIR}/nadirConfigVersion.cmake

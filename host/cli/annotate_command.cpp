@@ -1,5 +1,4 @@
 // `nadir annotate`: series from a workbook of sample annotations.
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/options/check_options.hpp"
 #include "host/options/input_options.hpp"

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <system_error>
 
-#include "host/cli/input_flags.hpp"
+#include "host/cli/command.hpp"
 #include "host/io/check_files.hpp"
 #include "host/options/check_options.hpp"
 #include "host/options/input_options.hpp"

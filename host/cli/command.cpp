@@ -14,6 +14,49 @@ Registration::Registration(Command command) { command_registry().push_back(std::
 
 const std::vector<Command>& commands() { return command_registry(); }
 
+Flags table_flags() {
+  return {{"--where", "input.where", "COLUMN=VALUE,...", "Keep the rows that meet every condition"},
+          {"--patient-column", "input.patient", "NAME", "The column of patient ids"},
+          {"--date-order", "input.date_order", "ORDER", "dmy or mdy, for dates such as 03/04/2021"},
+          {"--decimal", "input.decimal", "MARK", "point or comma, for numbers such as 1,234"},
+          {"--encoding", "input.encoding", "NAME", "The text's encoding, such as windows-1252"},
+          {"--sheet", "input.sheet", "NAME", "The workbook's sheet"}};
+}
+
+Flags input_flags() {
+  Flags flags{
+      {"--marker", "input.marker", "NAME", "The marker to take from a table that holds several"},
+      {"--unit", "input.unit", "UNIT", "The values' unit; a unit column is converted to it"},
+      {"--time-unit", "input.time_unit", "UNIT", "hours, days, weeks, months or years"},
+      {"--time-column", "input.time", "NAME", "The column of times or calendar dates"},
+      {"--value-column", "input.value", "NAME", "The column of values"},
+      {"--censored-column", "input.censored", "NAME", "The column that flags values below a limit"},
+      {"--start-column", "input.start", "NAME",
+       "The treatment start date's column, or first-visit"},
+      {"--detection-limit", "input.detection_limit", "X", "The limit of ND and BLQ results"}};
+  const Flags table = table_flags();
+  flags.insert(flags.end(), table.begin(), table.end());
+  return flags;
+}
+
+Flags patient_flags() {
+  return {{"--patients", "patients.file", "FILE", "A table with one row for each patient"},
+          {"--patients-where", "patients.where", "COLUMN=VALUE,...", "Keep these rows of it"},
+          {"--patients-sheet", "patients.sheet", "NAME", "Its sheet, if it is a workbook"}};
+}
+
+Flags covariate_flags() {
+  return {
+      {"--covariates", "covariates.use", "A,B,...|all", "Columns of the --patients file"},
+      {"--exclude", "covariates.exclude", "A,B,...", "Covariates to leave out"},
+      {"--categories", "covariates.categories", "A,B,...", "Covariates whose numbers are codes"},
+      {"--breaks", "covariates.breaks", "A:X:Y,...", "Cut covariate A into bins at X and Y"},
+      {"--labs", "covariates.labs", "FILE", "A table of lab results over time"},
+      {"--lab-series", "covariates.series", "A,B,...",
+       "Series of --labs to summarise; A=UNIT converts one"},
+      {"--labs-where", "covariates.where", "COLUMN=VALUE,...", "Keep these rows of --labs"}};
+}
+
 Flags output_flags() {
   return {{"--out", "run.out", "DIR", "The folder for results"},
           {"--force", "run.force", "", "Replace an existing result"}};

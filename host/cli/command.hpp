@@ -47,9 +47,13 @@ struct Registration {
 
 const std::vector<Command>& commands();
 
-Flags output_flags();    ///< --out, --force
-Flags sampler_flags();   ///< --sampler, --device, --chains, ...
-Flags curve_flags();     ///< --error
-Flags long_run_flags();  ///< --resume, --shard
+Flags table_flags();      ///< --where, --encoding, --sheet, ...
+Flags input_flags();      ///< those, and --marker, --unit, --time-unit, column names, ...
+Flags patient_flags();    ///< --patients, --patients-where
+Flags covariate_flags();  ///< --covariates, --exclude, --labs, --lab-series, ...
+Flags output_flags();     ///< --out, --force
+Flags sampler_flags();    ///< --sampler, --device, --chains, ...
+Flags curve_flags();      ///< --error
+Flags long_run_flags();   ///< --resume, --shard
 
 }  // namespace nadir

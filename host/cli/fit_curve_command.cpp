@@ -1,5 +1,4 @@
 // `nadir fit biexponential|stein-fojo DATA`
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
 #include "host/options/fit_options.hpp"

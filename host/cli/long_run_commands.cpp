@@ -1,5 +1,4 @@
 // The long runs, `nadir evaluate` and `nadir calibrate`, and `nadir merge` for their shards.
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
 #include "host/options/calibrate_options.hpp"

@@ -1,5 +1,4 @@
 // `nadir impute`, `forecast` and `simulate cml`, and `predict` with a saved forecaster.
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/predict_forecaster.hpp"
 #include "host/io/forecaster_file.hpp"

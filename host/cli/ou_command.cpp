@@ -1,5 +1,4 @@
 // `nadir fit`, `simulate` and `recover` for the Ornstein-Uhlenbeck models.
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/options/input_options.hpp"
 #include "host/options/ou_options.hpp"

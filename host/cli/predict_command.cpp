@@ -1,5 +1,4 @@
 // `nadir predict`: forecasts for new patients from a saved fit.
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/predict_forecaster.hpp"
 #include "host/cli/relapse_flags.hpp"

@@ -1,5 +1,4 @@
 // `nadir survival`: time to an event by each fitted effect, and covariate tests.
-#include "host/cli/input_flags.hpp"
 #include "host/cli/open_result.hpp"
 #include "host/cli/relapse_flags.hpp"
 #include "host/options/input_options.hpp"

@@ -29,8 +29,6 @@ class Covariates {
   Covariates(const Dataset& data, const Cohort& cohort, const CovariateOptions& options);
   /// For new patients, those that a saved encoding needs.
   Covariates(const Dataset& data, const Cohort& cohort, const Encoding& encoding);
-  Covariates(const Cohort& cohort, const Settings& settings);
-  Covariates(const Cohort& cohort, const Settings& settings, const Encoding& encoding);
 
   bool empty() const { return baseline_.empty() && series_.empty(); }
   /// Whether `at` depends on the landmark.

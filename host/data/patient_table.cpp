@@ -87,14 +87,6 @@ std::vector<std::size_t> PatientTable::rows(const Cohort& cohort, std::size_t co
   return chosen;
 }
 
-std::vector<double> PatientTable::numbers(const Cohort& cohort, std::string_view column) const {
-  const std::size_t index = named_column(column);
-  std::vector<double> values;
-  for (const std::size_t row : rows(cohort, index))
-    values.push_back(table_.number(row, index).value_or(NAN));
-  return values;
-}
-
 Groups PatientTable::groups(const Cohort& cohort, std::string_view column) const {
   const std::size_t index = named_column(column);
   const std::vector<std::size_t> chosen = rows(cohort, index);

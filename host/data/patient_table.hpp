@@ -27,8 +27,6 @@ struct TimeToEvent {
 class PatientTable {
  public:
   explicit PatientTable(Table table, const InputOptions& options = {});
-  explicit PatientTable(const Settings& settings);
-  static bool given(const Settings& settings);
 
   const Table& table() const { return table_; }
   std::size_t id_column() const { return id_column_; }
@@ -39,8 +37,6 @@ class PatientTable {
   /// A row of `table()` for each patient.
   std::vector<std::size_t> rows(const Cohort& cohort, std::size_t column) const;
 
-  std::vector<double> numbers(const Cohort& cohort,
-                              std::string_view column) const;  ///< NaN: missing
   Groups groups(const Cohort& cohort, std::string_view column) const;
 
   /// Days since 1970-01-01; NaN for a patient with no date, or one who is not in the file.

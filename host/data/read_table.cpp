@@ -13,7 +13,6 @@
 
 #include "host/core/errors.hpp"
 #include "host/data/column_names.hpp"
-#include "host/data/formats.hpp"
 #include "host/data/large_buffers.hpp"
 #include "host/data/table_builder.hpp"
 

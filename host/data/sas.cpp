@@ -7,7 +7,6 @@
 
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
-#include "host/data/formats.hpp"
 #include "host/data/table_builder.hpp"
 #include "host/data/units.hpp"
 

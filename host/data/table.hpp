@@ -13,8 +13,6 @@
 
 namespace nadir {
 
-class Settings;
-
 /// Column names, the preferred one first. Case, spaces and punctuation do not matter.
 using Names = std::vector<std::string_view>;
 
@@ -84,7 +82,6 @@ class Table {
 /// column, else the first of the widest rows. A message asks for a sheet by `sheet_option`.
 Table read_table(const TableFile& file, const InputOptions& options = {},
                  std::string_view sheet_option = "--sheet");
-Table read_table(const std::string& file, const Settings& settings);
 
 /// From cells in memory; the first row is the header. Messages call the table `name`.
 Table make_table(std::string name, const std::vector<std::vector<std::string>>& rows,

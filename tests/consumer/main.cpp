@@ -1,13 +1,8 @@
 // Fits a cohort made in memory through the installed library, and prints the posterior means.
 #include <cmath>
 #include <cstdio>
+#include <nadir/nadir.hpp>
 #include <random>
-
-#include "host/engine/batch.hpp"
-#include "host/models/curve_posterior.hpp"
-#include "host/options/model_options.hpp"
-#include "host/options/sampler_options.hpp"
-#include "host/options/settings.hpp"
 
 namespace {
 
@@ -33,21 +28,13 @@ std::vector<nadir::Patient> simulated_patients() {
 }  // namespace
 
 int main() {
-  const nadir::Settings settings;
-  const std::vector<nadir::Patient> patients = simulated_patients();
-  std::vector<const nadir::Patient*> training;
-  nadir::CurveFit fit;
-  for (const nadir::Patient& patient : patients) {
-    training.push_back(&patient);
-    fit.members.push_back({.patient = &patient});
-  }
-  fit.model =
-      nadir::curve_model(nadir::read_model_options(settings, nadir::CurveKind::biexponential),
-                         nadir::ErrorModel::additive, training);
-  const nadir::FitResult result = nadir::run_fit({.posterior = nadir::curve_posterior(fit)},
-                                                 nadir::read_sampler_settings(settings));
-  for (const nadir::Summary& summary : result.verdict.summaries) {
+  const nadir::Dataset data{.cohort = {.patients = simulated_patients()}};
+  nadir::Settings settings;
+  settings.set({"curve.error", "additive"});
+  const auto fit = nadir::fit_curve(
+      data, nadir::read_fit_options(settings, nadir::curve_named("biexponential")));
+  for (const nadir::Summary& summary : fit.sampled.verdict.summaries) {
     std::printf("%s %g\n", summary.variable.c_str(), summary.mean);
   }
-  return result.verdict.converged ? 0 : 3;
+  return fit.findings.shortfalls.empty() ? 0 : 3;
 }

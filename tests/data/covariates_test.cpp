@@ -38,9 +38,10 @@ class PatientFile : public ::testing::Test {
 TEST_F(PatientFile, NamesAPatientWhoIsMissingOrHasTwoValues) {
   EXPECT_THAT(refusal_of([&] { design(with_file("patient,x\nA,1\nB,0\nD,1\n")); }),
               HasSubstr("no row for patient C"));
-  const PatientTable twice =
-      patients_of(with_file("patient,Group,x\nA,a,1\nB,b,1\nC,A,1\nD,,1\nB,c,1\n"));
-  EXPECT_THAT(twice.numbers(cohort, "x"), ElementsAre(1, 1, 1, 1));
+  const Settings settings =
+      with_file("patient,Group,x\nA,a,1\nB,b,1\nC,A,1\nD,,1\nB,c,1\n", {{"covariates.use", "x"}});
+  EXPECT_THAT(covariates_of(cohort, settings).at().variables[0].values, ElementsAre(1, 1, 1, 1));
+  const PatientTable twice = patients_of(settings);
   EXPECT_THAT(refusal_of([&] { twice.groups(cohort, "group"); }),
               HasSubstr("row 6, column 'Group': 'c' differs from the 'b' in row 3 for patient B"));
 }

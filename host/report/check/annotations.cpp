@@ -109,8 +109,7 @@ std::string annotation_methods(const AnnotateOptions& options) {
 void present(const Annotations& annotations, Result& result) {
   const std::vector<SampleRun> patients = samples_by_patient(annotations);
   result.add_sources(annotations.sources);
-  result.leave_out(annotations.findings.left_out);
-  result.add_findings(annotations.findings.verdict);
+  result.add(annotations.findings);
   write_series(patients, result);
   result.report.title = "Series from sample annotations";
   if (!annotations.groups.empty()) write_sample_groups(patients, annotations, result);
