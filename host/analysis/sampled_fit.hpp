@@ -1,10 +1,13 @@
 // What an analysis says of any sampled fit, whatever its model.
 #pragma once
 
+#include <cstddef>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "host/analysis/findings.hpp"
+#include "host/data/cohort.hpp"
 #include "host/engine/batch.hpp"
 
 namespace nadir {
@@ -27,5 +30,13 @@ Summary worst_diagnostics(const std::vector<Summary>& summaries);
 std::string r_hat_text(double r_hat);
 /// "3 of 4000 transitions diverged", or what that means for the blocked sampler.
 std::string divergence_text(const FitResult& fit);
+
+struct ShownPatients {
+  std::vector<std::string> ids;
+  std::size_t count = 0;  ///< if none is named: this many, spread evenly by length of follow-up
+};
+
+/// Indices into `cohort.patients`. Throws OptionError for an id that is not there.
+std::vector<std::size_t> patients_to_draw(const ShownPatients& wanted, const Cohort& cohort);
 
 }  // namespace nadir

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "host/options/fit_options.hpp"
+#include "host/options/curve_options.hpp"
 #include "host/options/sampler_options.hpp"
 
 namespace nadir {

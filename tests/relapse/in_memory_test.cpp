@@ -3,10 +3,8 @@
 
 #include "host/core/errors.hpp"
 #include "host/io/model_file.hpp"
-#include "host/options/fit_options.hpp"
+#include "host/options/curve_options.hpp"
 #include "host/options/forecast_options.hpp"
-#include "host/options/survival_options.hpp"
-#include "host/options/trial_options.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

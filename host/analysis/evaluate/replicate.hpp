@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "host/analysis/evaluate/study.hpp"
-#include "host/analysis/forecast/forecast_rule.hpp"
+#include "host/analysis/forecast/forecaster.hpp"
 #include "host/analysis/long_run/long_run.hpp"
 #include "host/data/encoding.hpp"
 #include "host/engine/batch.hpp"

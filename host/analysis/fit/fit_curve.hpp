@@ -10,7 +10,7 @@
 #include "host/analysis/findings.hpp"
 #include "host/analysis/fit/patient_curve.hpp"
 #include "host/analysis/fit/predictive_check.hpp"
-#include "host/analysis/shown_patients.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/progression.hpp"

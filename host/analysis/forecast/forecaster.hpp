@@ -1,9 +1,11 @@
 // Forecasts of progression, made where the draws are and read back as risks.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "host/diagnostics/summary.hpp"
 #include "host/engine/posterior.hpp"
 #include "host/models/curve_model.hpp"
 #include "host/models/monitoring.hpp"
@@ -86,6 +88,25 @@ class Forecaster : public Reduction {
   Buffer<float> gaps_;
   Buffer<ForecastStart> starts_;
   Buffer<ForecastView> view_;
+};
+
+/// The rule for some variables, and a limit on the Monte Carlo error of every forecast.
+class ForecastRule {
+ public:
+  /// `forecaster` may be null, for a fit without forecasts.
+  ForecastRule(std::shared_ptr<const Forecaster> forecaster, std::vector<std::string> variables,
+               const ConvergenceRule& rule, double max_mcse);
+
+  Verdict judge(const DrawStore& store);
+  /// Of each patient, from the draws that were judged last.
+  const std::vector<Risk>& risks(const DrawStore& store);
+
+ private:
+  std::shared_ptr<const Forecaster> forecaster_;
+  std::vector<std::string> variables_;
+  ConvergenceRule rule_;
+  double max_mcse_;
+  std::vector<Risk> risks_;
 };
 
 }  // namespace nadir

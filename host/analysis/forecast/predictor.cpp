@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/analysis/forecast/forecast_rule.hpp"
+#include "host/analysis/forecast/forecaster.hpp"
 #include "kernels/forecast/new_patient_view.hpp"
 
 namespace nadir {

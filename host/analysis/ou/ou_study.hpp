@@ -9,7 +9,7 @@
 #include "host/analysis/ou/ou_checks.hpp"
 #include "host/analysis/ou/ou_cohort.hpp"
 #include "host/analysis/ou/ou_groups.hpp"
-#include "host/analysis/shown_patients.hpp"
+#include "host/analysis/sampled_fit.hpp"
 #include "host/engine/batch.hpp"
 
 namespace nadir {

@@ -1,12 +1,34 @@
-#include "host/options/trial_options.hpp"
+#include "host/options/curve_options.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "host/options/forecast_options.hpp"
+#include "host/options/input_options.hpp"
+#include "host/options/model_options.hpp"
+#include "host/options/sampler_options.hpp"
 #include "kernels/models/curves.hpp"
 
 namespace nadir {
 namespace {
+
+double read_lab_landmark(const Settings& settings) {
+  if (settings.given("relapse.lab_landmark") && settings.texts("covariates.series").empty()) {
+    settings.refuse("relapse.lab_landmark",
+                    "it cuts only the summaries of --lab-series, and a fit uses every value of the "
+                    "marker, so leave it out");
+  }
+  return settings.number_or_auto("relapse.lab_landmark", not_negative).value_or(INFINITY) *
+         settings.number("relapse.cycle", positive);
+}
+
+/// One who says what progression is wants that event.
+std::optional<std::string> read_event(const Settings& settings) {
+  if (settings.text("survival.event") != "auto") return settings.text("survival.event");
+  if (settings.given("progression.rule") || settings.given("progression.events"))
+    return "progression";
+  return std::nullopt;
+}
 
 std::vector<Effect> effect_kinds(CurveKind curve) {
   return visit_curve(curve, []<class Model>(Model) {
@@ -75,6 +97,52 @@ Simulation read_simulation(CurveKind curve, std::size_t covariates, const Settin
 }
 
 }  // namespace
+
+ShownPatients read_shown_patients(const Settings& settings) {
+  return {settings.texts("report.show"),
+          static_cast<std::size_t>(settings.integer("report.patients"))};
+}
+
+FitOptions read_fit_options(const Settings& settings, CurveKind curve) {
+  return {
+      .model = read_model_options(settings, curve),
+      .sampler = read_sampler_settings(settings),
+      .covariates = read_covariate_options(settings),
+      .lab_landmark = read_lab_landmark(settings),
+      .log_likelihood = settings.flag("curve.log_likelihood") ? Pointwise::record : Pointwise::omit,
+      .rule = read_rule_options(settings),
+      .rule_settings = given_rule_settings(settings),
+      .shown = read_shown_patients(settings),
+      .band_draws = static_cast<std::size_t>(settings.integer("report.draws", {1})),
+      .simulations = static_cast<std::size_t>(settings.integer("report.simulations"))};
+}
+
+SurvivalOptions read_survival_options(const Settings& settings) {
+  const bool whole =
+      settings.choice<bool>("survival.follow_up", {{"landmark", false}, {"whole", true}});
+  if (whole && settings.given("survival.landmark")) {
+    settings.refuse(
+        "survival.landmark",
+        "the whole follow-up is in use, so leave it out or add --set survival.follow_up=landmark");
+  }
+  const double cycle = settings.number("relapse.cycle", positive);
+  const double landmark = settings.number("survival.landmark", positive) * cycle;
+  return {.model = read_model_options(settings, read_curve(settings, "survival.curve")),
+          .sampler = read_sampler_settings(settings),
+          .covariates = read_covariate_options(settings),
+          .event = read_event(settings),
+          .rule = read_rule_options(settings),
+          .further_events = settings.texts("progression.events"),
+          .landmark = whole ? std::nullopt : std::optional(landmark),
+          .cycle = cycle,
+          .interval = settings.number("survival.interval", {0.01, 0.9999}),
+          .variances = settings.choice<Variances>(
+              "survival.variances", {{"unequal", Variances::unequal}, {"equal", Variances::equal}}),
+          .scale = settings.choice<EffectScale>(
+              "survival.scale",
+              {{"transformed", EffectScale::transformed}, {"natural", EffectScale::natural}}),
+          .false_discovery_rate = settings.number("survival.false_discovery_rate", unit_interval)};
+}
 
 TrialOptions read_trial_options(const Settings& settings, CurveKind curve) {
   const auto patients = static_cast<std::size_t>(
