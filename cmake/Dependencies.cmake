@@ -21,7 +21,7 @@ foreach(name libsz.a libaec.a libminizip.a libz.a csv readstat xgboost)
 endforeach()
 
 add_library(nadir_dependencies INTERFACE)
-target_include_directories(nadir_dependencies INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_include_directories(nadir_dependencies INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>)
 target_include_directories(nadir_dependencies SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS} ${NADIR_XSIMD})
 target_link_libraries(nadir_dependencies INTERFACE
   OpenMP::OpenMP_CXX Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json pugixml::pugixml

@@ -26,9 +26,28 @@ set(NADIR_KERNEL_FLAGS -O3 -ffp-contract=fast -fno-trapping-math -Wno-maybe-unin
 
 list(TRANSFORM NADIR_INSTRUCTION_SETS PREPEND Target:: OUTPUT_VARIABLE targets)
 
+include(cmake/Curves.cmake)
+
+# Sets `result` to the entries in `folder`; for the product's own, with those of Curves.cmake.
+function(nadir_entries result folder)
+  file(GLOB entries CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(folder STREQUAL NADIR_ENTRIES)
+    list(PREPEND entries ${ARGN})
+  endif()
+  set(${result} ${entries} PARENT_SCOPE)
+endfunction()
+
+# Entries are compiled one by one, so that a changed curve leaves the samplers alone.
+function(nadir_entry_library name folder)
+  nadir_entries(entries ${folder} ${NADIR_SAMPLER_ENTRIES} ${NADIR_CURVE_ENTRIES})
+  add_library(${name} OBJECT ${entries})
+  target_link_libraries(${name} PRIVATE nadir_dependencies)
+  set_target_properties(${name} PROPERTIES UNITY_BUILD OFF)
+endfunction()
+
 # The object library `name`: the entries in `folder`, for the mock GPU of tests/gpu.
 function(nadir_mock_kernels name folder)
-  nadir_folder(${name} ${folder})
+  nadir_entry_library(${name} ${folder})
   target_include_directories(${name} BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/tests/gpu)
   target_compile_options(${name} PRIVATE -O1 -Wno-maybe-uninitialized -Wno-uninitialized)
 endfunction()
@@ -36,13 +55,13 @@ endfunction()
 # Adds the entries in `folder` to `owner`, as the object libraries <name>_<target>.
 function(nadir_kernels owner name folder)
   foreach(set IN LISTS NADIR_INSTRUCTION_SETS)
-    nadir_folder(${name}_${set} ${folder})
+    nadir_entry_library(${name}_${set} ${folder})
     target_compile_options(${name}_${set} PRIVATE ${NADIR_KERNEL_FLAGS} ${NADIR_FLAGS_${set}})
     target_compile_definitions(${name}_${set} PRIVATE NADIR_TARGET=${set})
     target_sources(${owner} PRIVATE $<TARGET_OBJECTS:${name}_${set}>)
   endforeach()
   if(NADIR_CUDA)
-    file(GLOB entries CONFIGURE_DEPENDS ${folder}/*.cpp)
+    nadir_entries(entries ${folder} ${NADIR_SAMPLER_ENTRIES})
     foreach(entry IN LISTS entries)
       cmake_path(GET entry STEM stem)
       file(CONFIGURE OUTPUT generated/${stem}.cu CONTENT "#include \"${entry}\"\n")
@@ -50,7 +69,7 @@ function(nadir_kernels owner name folder)
     endforeach()
     add_library(${name}_cuda OBJECT ${sources})
     set_target_properties(${name}_cuda PROPERTIES CUDA_STANDARD 20 UNITY_BUILD OFF)
-    target_include_directories(${name}_cuda PRIVATE ${PROJECT_SOURCE_DIR})
+    target_include_directories(${name}_cuda PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
     # In float, denormals are flushed as on the CPU, and division and roots skip their slow paths.
     set(options ${PROJECT_SOURCE_DIR}/kernels/teams/cuda/nvcc.options)
     target_compile_options(${name}_cuda PRIVATE --options-file=${options})
@@ -75,7 +94,7 @@ if(NADIR_CUDA)
   find_library(NADIR_CUDART cudart_static HINTS ${CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES} REQUIRED)
 endif()
 
-nadir_kernels(nadir_library kernels kernels/entries)
+nadir_kernels(nadir_library kernels ${NADIR_ENTRIES})
 if(NADIR_CUDA)
   target_sources(kernels_cuda PRIVATE kernels/teams/cuda/device.cu)
   target_link_libraries(nadir_library PUBLIC ${NADIR_CUDART})

@@ -17,7 +17,7 @@ struct Workload {
   int fewest_visits;
   int most_visits;
   double detection_limit;
-  ErrorModel error;
+  ErrorScale error;
 };
 
 /// All patients share one curve; `trial` censors about a fifth of its visits.
@@ -96,9 +96,9 @@ void time_limit(benchmark::State& state, const Backend& backend, const Workload&
 }
 
 void register_benchmarks(const Backend& backend) {
-  const Workload even{"even", 256, 20, 20, 0, ErrorModel::additive};
-  const Workload trial{"trial", 229, 5, 37, 0.08, ErrorModel::additive};
-  const Workload lognormal{"lognormal", 256, 20, 20, 0, ErrorModel::lognormal};
+  const Workload even{"even", 256, 20, 20, 0, ErrorScale::additive};
+  const Workload trial{"trial", 229, 5, 37, 0.08, ErrorScale::additive};
+  const Workload lognormal{"lognormal", 256, 20, 20, 0, ErrorScale::lognormal};
   const bool single = backend.precision == Precision::float32;
   const auto add = [&](const std::string& name, auto function, const Workload& workload) {
     const std::string path =

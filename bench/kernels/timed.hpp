@@ -1,8 +1,8 @@
 // The kernels that are timed: the samplers' own gradient, and loops that find the hardware's peak.
 #pragma once
 
-#include "kernels/models/biexponential.hpp"
-#include "kernels/models/likelihood.hpp"
+#include "kernels/models/curves/biexponential.hpp"
+#include "kernels/models/errors/likelihood.hpp"
 
 namespace nadir {
 

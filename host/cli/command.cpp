@@ -80,7 +80,10 @@ Flags long_run_flags() {
 }
 
 Flags curve_flags() {
-  return {{"--error", "curve.error", "NAME", "auto, additive, combined or lognormal"}};
+  return {{"--error", "curve.error", "NAME", "auto, additive, proportional, combined or lognormal"},
+          {"--tails", "curve.tails", "NAME", "auto, normal or student"},
+          {"--zero-limit", "curve.zero_limit", "X", "A bare zero is a value below this"},
+          {"--false-zeros", "curve.false_zeros", "WORD", "auto, yes or no"}};
 }
 
 }  // namespace nadir

@@ -54,7 +54,7 @@ Flags survival_flags() {
       {"--event", "survival.event", "NAME", "An event of the --patients file, or progression"},
       {"--landmark", "survival.landmark", "CYCLES", "Fit up to here, and follow from here"},
       {"--cycle", "relapse.cycle", "DAYS", "The length of a cycle"},
-      {"--curve", "survival.curve", "NAME", "biexponential or stein-fojo"},
+      {"--curve", "survival.curve", "NAME", "The curve, as for `nadir fit`"},
       {"--fdr", "survival.false_discovery_rate", "Q", "The covariate tests' false discovery rate"}};
 }
 

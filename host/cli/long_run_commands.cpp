@@ -30,7 +30,7 @@ const Registration evaluate_registration(
      .flags = {{{"--replicates", "evaluate.replicates", "N", "Bootstrap replicates"},
                 {"--landmarks", "evaluate.landmarks", "CYCLES", "Such as 1:19, 2:18:2 or 3,6,12"},
                 {"--models", "evaluate.models", "A,B", "Of linear, population and covariates"},
-                {"--curve", "evaluate.curve", "NAME", "biexponential or stein-fojo"},
+                {"--curve", "evaluate.curve", "NAME", "The curve, as for `nadir fit`"},
                 {"--events", "progression.events", "A,B",
                  "Further events in the patient file, such as os for os_time and os_event"},
                 {"--threshold", "evaluate.threshold", "RULE",
@@ -74,7 +74,7 @@ ExitStatus run_calibration(const Invocation& invocation) {
 }
 
 ExitStatus calibrate_curve(Invocation invocation) {
-  invocation.settings = with_calibration_priors(invocation.settings);
+  invocation.settings = with_calibration_priors(invocation.settings, curve_named(invocation.model));
   return run_calibration(invocation);
 }
 

@@ -17,13 +17,13 @@ std::filesystem::path model_file_in(const std::filesystem::path& fit) {
     throw InputError(
         fit.string() +
         " is a fit of an OU model, which has no progression to forecast; give the folder that "
-        "`nadir fit biexponential`, `nadir fit stein-fojo` or `nadir forecast` wrote.");
+        "`nadir fit` wrote for a curve, or that `nadir forecast` wrote.");
   }
   std::filesystem::path file = std::filesystem::is_directory(fit) ? fit / "model.nc" : fit;
   if (std::filesystem::exists(file)) return file;
   throw InputError(file.string() +
-                   " does not exist; give the folder that `nadir fit biexponential`, `nadir fit "
-                   "stein-fojo` or `nadir forecast` wrote.");
+                   " does not exist; give the folder that `nadir fit` wrote for a curve, or that "
+                   "`nadir forecast` wrote.");
 }
 
 Flags curve_prediction_flags() {

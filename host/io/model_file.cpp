@@ -7,67 +7,78 @@
 
 #include "host/core/errors.hpp"
 #include "host/io/netcdf.hpp"
+#include "host/io/spec_json.hpp"
 
 namespace nadir {
 namespace {
 
 constexpr const char* model_format = "nadir curve model";
-constexpr int model_format_version = 1;
-
-void write_population(NetcdfWriter& file, const SavedModel& model) {
-  const PopulationDraws& population = model.population;
-  file.dimension("population/draw", population.count);
-  if (model.encoding) {
-    std::vector<std::string> names;
-    for (const Encoding::Column& column : model.encoding->columns()) names.push_back(column.name);
-    file.dimension("population/covariate", names);
-    file.attribute("/", "encoding", model.encoding->to_json());
-  }
-  const std::vector<std::string> effects = effect_names(model.curve);
-  for (std::size_t k = 0; k < effects.size(); ++k) {
-    file.write("population/alpha_" + effects[k], {"draw"}, population.alpha[k]);
-    file.write("population/omega_" + effects[k], {"draw"}, population.omega[k]);
-    if (population.beta[k].empty()) continue;
-    file.write("population/beta_" + effects[k], {"covariate", "draw"}, population.beta[k]);
-  }
-  file.write("population/sigma", {"draw"}, population.sigma);
-  if (!population.proportional.empty()) {
-    file.write("population/b", {"draw"}, population.proportional);
-  }
-}
+constexpr int model_format_version = 2;
 
 [[noreturn]] void refuse_model(const std::filesystem::path& path, std::string_view part) {
   throw InputError(
       fmt::format("{}: '{}' is not usable; fit the model again.", path.string(), part));
 }
 
-PopulationDraws read_saved_population(const NetcdfReader& file, const std::filesystem::path& path,
-                                      const SavedModel& model) {
-  PopulationDraws population;
-  population.count = file.floats("population/sigma").size();
-  population.covariates = model.encoding ? model.encoding->columns().size() : 0;
-  const auto draws = [&](const std::string& name, std::size_t rows, float least) {
-    std::vector<float> values = file.floats("population/" + name);
-    const auto usable = [&](float x) { return std::isfinite(x) && x > least; };
-    if (values.empty() || values.size() != rows * population.count ||
-        !std::all_of(values.begin(), values.end(), usable)) {
-      refuse_model(path, name);
+/// "alpha_rho_s", "sigma", ...; xi is the omega of m0.
+std::string saved_name(const ModelSpec& spec, const SharedParameter& parameter, int place) {
+  if (place >= spec.index().noise(0)) return parameter.variable;
+  return fmt::format("{}_{}", place < spec.curve.size() ? "alpha" : "omega",
+                     spec.curve.effects[place % spec.curve.size()].name);
+}
+
+void write_population(NetcdfWriter& file, const SavedModel& model) {
+  const ModelSpec& spec = model.spec;
+  file.dimension("population/draw", model.population.size());
+  for (int d = 0; const SharedParameter& parameter : shared_parameters(spec)) {
+    std::vector<float> values;
+    for (const Population& draw : model.population)
+      values.push_back(static_cast<float>(natural_scale(parameter.transform, draw.shared.at(d))));
+    file.write("population/" + saved_name(spec, parameter, d++), {"draw"}, values);
+  }
+  if (!model.encoding) return;
+  std::vector<std::string> names;
+  for (const Encoding::Column& column : model.encoding->columns()) names.push_back(column.name);
+  file.dimension("population/covariate", names);
+  file.attribute("/", "encoding", model.encoding->to_json());
+  for (std::size_t j = 0; const int k : spec.population.regressed) {
+    std::vector<float> values;
+    for (const std::size_t end = j + names.size(); j < end; ++j) {
+      for (const Population& draw : model.population)
+        values.push_back(static_cast<float>(draw.beta[j]));
     }
-    return values;
+    file.write(fmt::format("population/beta_{}", spec.curve.effects[k].name), {"covariate", "draw"},
+               values);
+  }
+}
+
+std::vector<Population> read_saved_population(const NetcdfReader& file,
+                                              const std::filesystem::path& path,
+                                              const SavedModel& model) {
+  const ModelSpec& spec = model.spec;
+  std::vector<Population> draws(file.floats("population/omega_m0").size());
+  const auto read = [&](const std::string& name, std::size_t rows, Transform transform,
+                        const auto& keep) {
+    const std::vector<float> values = file.floats("population/" + name);
+    if (values.empty() || values.size() != rows * draws.size()) refuse_model(path, name);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const double x = normal_scale<double>(transform, values[i]);
+      if (!std::isfinite(x) || (transform != Transform::identity && values[i] < 0))
+        refuse_model(path, name);
+      keep(draws[i % draws.size()], x);
+    }
   };
-  const std::vector<std::string> effects = effect_names(model.curve);
-  for (std::size_t k = 0; k < effects.size(); ++k) {
-    population.alpha[k] = draws("alpha_" + effects[k], 1, -INFINITY);
-    population.omega[k] = draws("omega_" + effects[k], 1, 0);
+  for (int d = 0; const SharedParameter& parameter : shared_parameters(spec)) {
+    read(saved_name(spec, parameter, d), 1, parameter.transform,
+         [&](Population& draw, double x) { draw.shared.at(d) = x; });
+    ++d;
   }
-  if (population.covariates > 0) {
-    for (const int k : regressed_effects(model.curve)) {
-      population.beta[k] = draws("beta_" + effects[k], population.covariates, -INFINITY);
-    }
+  if (!model.encoding) return draws;
+  for (const int k : spec.population.regressed) {
+    read(fmt::format("beta_{}", spec.curve.effects[k].name), model.encoding->columns().size(),
+         Transform::identity, [](Population& draw, double x) { draw.beta.push_back(x); });
   }
-  population.sigma = draws("sigma", 1, 0);
-  if (model.error == ErrorModel::combined) population.proportional = draws("b", 1, 0);
-  return population;
+  return draws;
 }
 
 Monitoring read_monitoring(const NetcdfReader& file, const std::filesystem::path& path) {
@@ -82,11 +93,17 @@ Monitoring read_monitoring(const NetcdfReader& file, const std::filesystem::path
   return monitoring;
 }
 
-ErrorModel saved_error(const NetcdfReader& file, const std::filesystem::path& path) {
-  for (const auto error : {ErrorModel::additive, ErrorModel::combined, ErrorModel::lognormal}) {
-    if (error_name(error) == file.text_attribute("/", "error")) return error;
-  }
-  refuse_model(path, "error");
+/// Version 1 named a curve, a scale of normal error and a baseline, and held no prior.
+std::optional<ModelSpec> read_first_spec(const NetcdfReader& file,
+                                         const std::filesystem::path& path) {
+  ModelSpec spec{curve_named(file.text_attribute("/", "curve"))};
+  const auto* error = std::ranges::find(error_scale_names, file.text_attribute("/", "error"));
+  if (error == error_scale_names.end()) refuse_model(path, "error");
+  spec.error.family.scale = static_cast<ErrorScale>(error - error_scale_names.begin());
+  if (file.text_attribute("/", "baseline") != "pooled")
+    spec.population.baseline = Baseline::first_value;
+  for (int k = 1; k + 1 < spec.curve.size(); ++k) spec.population.regressed.push_back(k);
+  return spec;
 }
 
 }  // namespace
@@ -94,9 +111,12 @@ ErrorModel saved_error(const NetcdfReader& file, const std::filesystem::path& pa
 void write_model_file(const std::filesystem::path& path, const SavedModel& model) {
   const Monitoring& monitoring = model.monitoring;
   NetcdfWriter file(path, model_format, model_format_version);
-  file.attribute("/", "curve", curve_name(model.curve));
-  file.attribute("/", "error", error_name(model.error));
-  file.attribute("/", "baseline", model.baseline == Baseline::pooled ? "pooled" : "first-value");
+  file.attribute("/", "model", spec_to_json(model.spec));
+  // For people and other programs; `model` holds these too.
+  file.attribute("/", "curve", model.spec.curve.name);
+  file.attribute("/", "error", std::string(name_of(model.spec.error.family.scale)));
+  file.attribute("/", "baseline",
+                 model.spec.population.baseline == Baseline::pooled ? "pooled" : "first-value");
   file.attribute("/", "censoring", model.censoring == Censoring::left ? "left" : "exact");
   file.attribute("/", "baseline_window", model.baseline_window);
   file.attribute("/", "marker", model.marker);
@@ -118,10 +138,11 @@ void write_model_file(const std::filesystem::path& path, const SavedModel& model
 SavedModel read_model_file(const std::filesystem::path& path) {
   const NetcdfReader file(path, model_format, model_format_version);
   SavedModel model;
-  model.curve = curve_named(file.text_attribute("/", "curve"));
-  model.error = saved_error(file, path);
-  model.baseline =
-      file.text_attribute("/", "baseline") == "pooled" ? Baseline::pooled : Baseline::first_value;
+  const auto spec = file.number_attribute("/", "format_version") == 1
+                        ? read_first_spec(file, path)
+                        : spec_from_json(file.text_attribute("/", "model"));
+  if (!spec) refuse_model(path, "model");
+  model.spec = *spec;
   const std::string censoring = file.text_attribute("/", "censoring");
   if (censoring != "left" && censoring != "exact") refuse_model(path, "censoring");
   model.censoring = censoring == "left" ? Censoring::left : Censoring::exact;

@@ -136,13 +136,12 @@ std::string RunRecord::text(const std::string& key) const {
 }
 
 std::vector<Settings::Change> RunRecord::implied_settings() const {
-  // A new setting belongs here if its default is not what earlier versions did.
-  std::vector<Settings::Change> implied{{"curve.tails", "normal"}};
-  const Settings known;
-  std::erase_if(implied, [&](const Settings::Change& change) {
-    return settings.contains(change.key) || !known.values().contains(change.key);
-  });
-  return implied;
+  // Before there were tails to choose, `auto` went by the values' range.
+  const auto error = settings.find("curve.error");
+  if (settings.contains("curve.tails") || error == settings.end() ||
+      error->second != Settings::Value("auto"))
+    return {};
+  return {{"curve.error", "range"}};
 }
 
 Settings RunRecord::restore_settings() const {

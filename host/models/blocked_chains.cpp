@@ -5,23 +5,18 @@
 
 #include "host/core/random.hpp"
 #include "host/diagnostics/diagnostics.hpp"
-#include "kernels/models/curves.hpp"
 
 namespace nadir {
 
-template <class Model>
-struct BlockedSweeps;
-template <class Model>
-struct BlockedLearning;
-
 namespace {
 
-/// Pooled over chains. A field has 14 coefficients, which fewer lessons would fit poorly.
-constexpr int most_lessons = 384;
-constexpr int fewest_lessons = 12;
-constexpr int fewest_lessons_for_fields = 60;
+/// Pooled over chains. A field has 14 coefficients, which fewer draws would fit poorly.
+constexpr int most_window_draws = 384;
+constexpr int fewest_window_draws = 12;
+constexpr int fewest_window_draws_for_fields = 60;
 constexpr int usual_blocked_warmup = 300;
 constexpr int sparse_blocked_warmup = 500;
+constexpr int new_patient_warmup = 130;
 
 /// With fewer patients' worth of data than this, an omega's posterior may reach down to 0.
 constexpr double few_informed = 25;
@@ -29,10 +24,8 @@ constexpr double few_informed = 25;
 /// tau mixes slowest of all, and with so few columns a pass over them is a small part of a sweep.
 constexpr int few_columns = 80;
 
-/// About the prior's curvature in log(sd), where the data say nothing.
-double scale_prior_precision(const ScalePrior& prior) {
-  return prior.family == ScalePrior::Family::log_normal ? 1 / (prior.log_sd * prior.log_sd) : 1;
-}
+/// Single precision knows a curve to about a millionth, which must be little beside the noise.
+constexpr double finest_single_noise = 1e-4;
 
 }  // namespace
 
@@ -45,9 +38,11 @@ std::vector<Variable> blocked_statistics() {
 
 std::size_t blocked_bytes(const SamplerSettings& settings, const CurveFit& fit) {
   const std::size_t columns = fit.design.columns.size();
-  const std::size_t a_patient = most_lessons * LessonFields{max_effects}.size() +
-                                TuningFields{max_effects}.size() +
-                                settings.chains * StateFields{max_effects}.size() + 2 * columns;
+  const int effects = fit.model.curve.size();
+  const std::size_t a_patient =
+      (fit.saved != nullptr ? most_window_draws / new_patient_chains : most_window_draws) *
+          WarmupFields{effects}.size() +
+      TuningFields{effects}.size() + settings.chains * StateFields{effects}.size() + 2 * columns;
   const std::size_t real =
       settings.precision == Precision::float64 ? sizeof(double) : sizeof(float);
   return (fit.members.size() * a_patient + columns * columns) * real;
@@ -56,54 +51,73 @@ std::size_t blocked_bytes(const SamplerSettings& settings, const CurveFit& fit) 
 BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& settings, RandomKey key,
                              const CurveFit& fit, const CurveColumns& columns)
     : backend_(backend),
-      curve_(fit.model.curve),
-      effects_(static_cast<int>(effect_names(curve_).size())),
+      fit_(fit),
+      effects_(fit.model.curve.size()),
       cohort_(backend, fit),
-      warmup_(settings.warmup.value_or(sparse() ? sparse_blocked_warmup : usual_blocked_warmup)),
-      chain_states_(backend.buffer<BlockedChain>(settings.chains)),
+      warmup_(settings.warmup.value_or(usual_warmup())),
+      multimodal_(fit.model.error.family.tails == Tails::student ||
+                  fit.model.error.family.false_zeros),
+      chain_states_(backend.buffer<BlockedChain>(fit.saved != nullptr ? 1 : settings.chains)),
       information_(backend.buffer<Information>((fit.members.size() - 1) / slice_patients + 1)),
       view_(backend.buffer<BlockedView>()),
-      learning_(backend.buffer<LearningView>()) {
+      adaptation_(backend.buffer<AdaptationView>()) {
   BlockedView& view = view_[0];
   view = {.cohort = cohort_.view(),
           .design = cohort_.design(),
           .columns = columns,
           .key = key,
-          .chains = settings.chains,
+          .chains = static_cast<int>(chain_states_.size()),
           .padded_patients = backend.padded(cohort_.view().patients),
           .padded_columns = backend.padded(cohort_.design().columns),
           .chain_states = chain_states_.output(),
           .target_acceptance = settings.target_acceptance};
-  view.plan.held_jumps = sparse() ? 1 : 0;
+  view.plan.held_jumps = sparse() || fit.saved != nullptr ? 1 : 0;
   view.plan.short_history = static_cast<int>(cohort_.visits() / (3 * fit.members.size()));
   view.plan.regression_passes =
       settings.regression_passes.value_or(view.design.columns <= few_columns ? 3 : 1);
   const std::size_t patients = view.padded_patients;
-  const std::size_t chains = settings.chains;
+  const std::size_t chains = view.chains;
   states_ = RealBuffer(backend, chains * patients * StateFields{effects_}.size());
   tuning_ = RealBuffer(backend, patients * TuningFields{effects_}.size());
   if (view.design.columns > 0)
-    regressions_ = RealBuffer(backend, chains * regressions(effects_) * view.regression_size());
+    regressions_ = RealBuffer(backend, chains * view.design.regressions * view.regression_size());
   view.states = states_.view();
   view.tuning = tuning_.view();
   view.regressions = regressions_.view();
 
-  number_slots(fit);
-  for (int chain = 0; chain < settings.chains; ++chain) start_chain(chain);
+  number_slots();
+  if (fit.saved != nullptr) {
+    start_copies();
+    // The noise narrows by steps, so that chains find every explanation of the history that matters
+    // before they are confined to one.
+    plan(std::array{Stage{8, Phase::settle, Adapt::metric, Stranded::replace, false, 1},
+                    Stage{9, Phase::settle, Adapt::metric, Stranded::replace, false, 0.65},
+                    Stage{9, Phase::settle, Adapt::metric, Stranded::replace, false, 0.3},
+                    Stage{12, Phase::adapt, Adapt::shear, Stranded::replace},
+                    Stage{17, Phase::adapt, Adapt::shear, Stranded::replace, true},
+                    Stage{33, Phase::adapt, Adapt::shear}, Stage{12}},
+         warmup_);
+  } else {
+    for (int chain = 0; chain < view.chains; ++chain) start_chain(chain);
+    plan(std::array{Stage{6, Phase::settle, Adapt::metric, Stranded::replace},
+                    Stage{8, Phase::settle, Adapt::metric, Stranded::replace},
+                    Stage{10, Phase::adapt, Adapt::fields, Stranded::replace},
+                    Stage{16, Phase::adapt, Adapt::fields, Stranded::replace, true},
+                    Stage{45, Phase::adapt, Adapt::fields, Stranded::keep, true}, Stage{15}},
+         warmup_);
+  }
   start_tuning();
-  constexpr std::array stages{Stage{6, Phase::settle, Syllabus::metric, Stranded::replace},
-                              Stage{8, Phase::settle, Syllabus::metric, Stranded::replace},
-                              Stage{10, Phase::adapt, Syllabus::everything, Stranded::replace},
-                              Stage{16, Phase::adapt, Syllabus::everything, Stranded::replace},
-                              Stage{45, Phase::adapt, Syllabus::everything},
-                              Stage{15}};
-  plan(stages, warmup_);
 }
 
-void BlockedChains::number_slots(const CurveFit& fit) {
+int BlockedChains::usual_warmup() const {
+  if (fit_.saved != nullptr) return new_patient_warmup;
+  return sparse() ? sparse_blocked_warmup : usual_blocked_warmup;
+}
+
+void BlockedChains::number_slots() {
   std::vector<int> of_member;
   int recorded = 0;
-  for (const Member& member : fit.members) of_member.push_back(member.recorded ? recorded++ : -1);
+  for (const Member& member : fit_.members) of_member.push_back(member.recorded ? recorded++ : -1);
   slots_ = backend_.buffer<int>(view_->padded_patients);
   std::fill(slots_.begin(), slots_.end(), -1);
   std::transform(cohort_.members().begin(), cohort_.members().end(), slots_.begin(),
@@ -111,11 +125,11 @@ void BlockedChains::number_slots(const CurveFit& fit) {
   view_->columns.slots = slots_.input();
 }
 
-/// Populations start far apart, so that R-hat means something. The noise starts wide, and patients
-/// start at their first value, with no faster growth than their follow-up could show.
+/// Populations start far apart, so that R-hat means something, and the noise starts wide.
 void BlockedChains::start_chain(int chain) {
   const BlockedView& view = view_[0];
-  const PopulationPrior& prior = view.cohort.prior;
+  const auto& priors = view.cohort.priors;
+  const ErrorFamily& error = view.cohort.error;
   const auto start = static_cast<std::uint32_t>(superchain_of(chain, view.chains));
   Random random(std::uint64_t{view.key[0]} << 32U | view.key[1], {start});
   const auto around = [&](double centre, double reach) {
@@ -123,36 +137,79 @@ void BlockedChains::start_chain(int chain) {
   };
 
   const SharedIndex index{effects_};
-  const int m0 = effects_ - 1;
-  const bool anchored = view.cohort.baseline == Baseline::first_value;
   BlockedChain& state = chain_states_[chain] = {.log_step = -0.5};
   for (int k = 0; k < effects_; ++k) {
-    state.shared.at(index.alpha(k)) =
-        around(prior.alpha_mean.at(k), std::min(prior.alpha_sd.at(k), 1.0));
+    const Prior& alpha = priors.at(index.alpha(k));
+    state.shared.at(index.alpha(k)) = around(alpha.centre, std::min(alpha.sd, 1.0));
     state.shared.at(index.log_omega(k)) =
-        around(std::log(std::min(prior.omega.at(k).scale, 1.5)), 0.5);
+        fit_.model.anchored(k)
+            ? around(std::log(0.01), 1)
+            : around(std::min(priors.at(index.log_omega(k)).centre, std::log(1.5)), 0.5);
   }
-  if (anchored) state.shared.at(index.log_omega(m0)) = around(std::log(0.01), 1);
-  const double spread = view.cohort.error == ErrorModel::lognormal ? 2 : cohort_.mean_value() / 2;
-  state.shared.at(index.log_sigma()) = around(std::log(spread), 0.5);
-  state.shared.at(index.log_proportional()) = around(std::log(0.5), 0.5);
+  double* noise = &state.shared.at(index.noise(0));
+  const double spread = error.scale == ErrorScale::lognormal ? 2 : cohort_.mean_value() / 2;
+  if (error.has_sigma()) *noise++ = around(std::log(spread), 0.5);
+  if (error.has_b()) *noise++ = around(std::log(0.5), 0.5);
+  if (error.false_zeros) *noise = around(-3, 0.5);
   for (Shrinkage& scales : state.shrinkage) {
     scales = {around(view.design.log_tau0, 1), around(std::log(view.design.slab_scale), 1)};
   }
-
-  const StateFields at{effects_};
   for (int patient = 0; patient < view.cohort.patients; ++patient) {
-    std::array<double, max_effects> theta{};
-    for (int k = 0; k < m0; ++k) theta.at(k) = around(state.shared.at(index.alpha(k)), 1.5);
-    theta[1] = std::min(theta[1], -std::log1p(cohort_.detail(patient, PatientField::last_time)));
-    theta.at(m0) = around(anchored ? 0 : cohort_.detail(patient, PatientField::anchor), 0.2);
-    const auto cell = [&](int field) {
-      return packed_index(chain * view.padded_patients + patient, field, at.size(),
-                          backend_.width());
-    };
-    for (int k = 0; k < effects_; ++k) states_.set(cell(at.theta() + k), theta.at(k));
-    states_.set(cell(at.log_step()), -1);
+    Effects theta{};
+    for (int k = 0; k < effects_; ++k)
+      theta.at(k) =
+          k + 1 < effects_ ? around(state.shared.at(index.alpha(k)), 1.5) : around(0, 0.2);
+    start_patient(chain, patient, theta);
   }
+}
+
+/// A new patient's chains are spread as the population is.
+void BlockedChains::start_copies() {
+  const std::span<const Population> draws = fit_.saved->draws;
+  if (!draws.front().beta.empty()) {
+    saved_offsets_ = backend_.buffer<float>(draws.size() * effects_);
+    for (std::size_t i = 0; i < draws.size(); ++i)
+      std::copy_n(draws[i].offsets(fit_.model, fit_.design.values).begin(), effects_,
+                  &saved_offsets_[i * effects_]);
+  }
+  view_->saved = {static_cast<int>(draws.size()), fit_.saved->shared.input(),
+                  saved_offsets_.input()};
+  const SharedIndex index{effects_};
+  const StateFields at{effects_};
+  Random random(view_->key);
+  for (int copy = 0; copy < new_patient_chains; ++copy) {
+    const std::size_t draw = random.index(draws.size());
+    const SharedVector& shared = draws[draw].shared;
+    Effects theta = draws[draw].offsets(fit_.model, fit_.design.values);
+    states_.set(packed_index(copy, at.saved_draw(), at.size(), backend_.width()),
+                static_cast<double>(draw));
+    for (int k = 0; k < effects_; ++k) {
+      states_.set(packed_index(copy, at.offset() + k, at.size(), backend_.width()), theta.at(k));
+      theta.at(k) +=
+          shared.at(index.alpha(k)) + std::exp(shared.at(index.log_omega(k))) * random.normal();
+    }
+    theta.at(effects_ - 1) = 0.1 * random.normal();
+    start_patient(0, copy, theta);
+  }
+}
+
+/// Patients start with no faster growth than their follow-up could show. `theta` holds m0 as a
+/// departure from their first value.
+void BlockedChains::start_patient(int chain, int patient, Effects theta) {
+  const StateFields at{effects_};
+  const auto set = [&](int field, double value) {
+    states_.set(
+        packed_index(chain * view_->padded_patients + patient, field, at.size(), backend_.width()),
+        value);
+  };
+  if (!fit_.model.anchored(effects_ - 1))
+    theta.at(effects_ - 1) += cohort_.detail(patient, PatientField::anchor);
+  const double fastest = -std::log1p(cohort_.detail(patient, PatientField::last_time));
+  for (int k = 0; k < effects_; ++k) {
+    const bool grows = fit_.model.curve.effects[k].rate == Rate::growth;
+    set(at.theta() + k, grows ? std::min(theta.at(k), fastest) : theta.at(k));
+  }
+  set(at.log_step(), -1);
 }
 
 /// Round metrics about the first chain's starts, no fields, and the information that the shared
@@ -180,7 +237,7 @@ void BlockedChains::start_tuning() {
   Information information;
   information.informed.fill(patients);
   for (int d = 0; d < index.size(); ++d)
-    information.carry(d, d) = 2 * (d < index.log_sigma() ? patients : visits);
+    information.carry(d, d) = 2 * (d < index.noise(0) ? patients : visits);
   view_->usual_omega.fill(1);
   view_->plan.noise_step = 5 / std::sqrt(visits + 1);
   set_directions(information);
@@ -200,17 +257,18 @@ void BlockedChains::plan(std::span<const Stage> proportions, int sweeps) {
 }
 
 void BlockedChains::retune() {
+  multimodal_ = true;
   warmup_ = 3 * std::max(warmup_, usual_blocked_warmup / 2);
-  constexpr std::array stages{Stage{30, Phase::adapt, Syllabus::everything},
-                              Stage{55, Phase::adapt, Syllabus::everything}, Stage{15}};
-  plan(stages, warmup_);
+  plan(std::array{Stage{30, Phase::adapt, Adapt::fields, Stranded::keep, true},
+                  Stage{55, Phase::adapt, Adapt::fields}, Stage{15}},
+       warmup_);
 }
 
 Tasks BlockedChains::warm_up() {
-  if (next_ == Next::learning) {
+  if (next_ == Next::adaptation) {
     pool_steps();
     next_ = Next::directions;
-    if (Tasks tasks = learn(stages_[stage_]); !tasks.empty()) return tasks;
+    if (Tasks tasks = adapt(stages_[stage_]); !tasks.empty()) return tasks;
   } else if (next_ == Next::directions) {
     Information sum{};
     for (const Information& slice : information_) {
@@ -218,14 +276,16 @@ Tasks BlockedChains::warm_up() {
       add_scaled(sum.informed, 1.0, slice.informed);
     }
     set_directions(sum);
+    next_ = Next::stage;
+    if (multimodal_ && stages_[stage_].searches_modes) return search_modes();
   }
-  if (next_ == Next::directions) ++stage_;
+  if (next_ != Next::sweeps) ++stage_;
   if (stage_ < stages_.size()) {
-    next_ = Next::learning;
+    next_ = Next::adaptation;
     return run_stage(stages_[stage_]);
   }
   next_ = Next::sweeps;
-  lessons_ = {};
+  warmup_draws_ = {};
   return {};
 }
 
@@ -235,61 +295,74 @@ double BlockedChains::warm_up_progress() const {
   return warmup_ == 0 ? 1 : done / warmup_;
 }
 
-/// Lessons are spread evenly over the window, less a first part in which the chains adjust.
+/// The draws to adapt to are spread evenly over the window, less a first part in which the chains
+/// adjust.
 Tasks BlockedChains::run_stage(const Stage& stage) {
   BlockedView& view = view_[0];
-  const bool lessons_needed = stage.syllabus != Syllabus::nothing;
-  if (lessons_needed && lessons_.view().data == nullptr) {
-    lessons_ = RealBuffer(
-        backend_, std::size_t(most_lessons) * view.padded_patients * LessonFields{effects_}.size(),
+  const int most = most_window_draws / (fit_.saved != nullptr ? new_patient_chains : 1);
+  const bool kept = stage.adapt != Adapt::nothing;
+  if (kept && warmup_draws_.view().data == nullptr) {
+    warmup_draws_ = RealBuffer(
+        backend_, std::size_t(most) * view.padded_patients * WarmupFields{effects_}.size(),
         Contents::unset);
   }
   const int usable = stage.sweeps - stage.sweeps / (stage.phase == Phase::settle ? 3 : 8);
-  view.lessons = lessons_.view();
+  view.warmup = warmup_draws_.view();
   view.phase = stage.phase;
-  view.teachers = lessons_needed ? std::min(view.chains, most_lessons) : 0;
-  view.draws = lessons_needed ? std::min(usable, most_lessons / view.teachers) : 0;
-  view.thin =
-      lessons_needed ? std::min(stage.sweeps / view.draws, std::max(usable / view.draws, 2)) : 1;
+  view.kept_chains = kept ? std::min(view.chains, most) : 0;
+  view.draws = kept ? std::min(usable, most / view.kept_chains) : 0;
+  view.thin = kept ? std::min(stage.sweeps / view.draws, std::max(usable / view.draws, 2)) : 1;
   view.lead_in = stage.sweeps - view.draws * view.thin;
+  for (int p = 0; fit_.saved != nullptr && p < view.cohort.error.scales(); ++p) {
+    const double noise = relative_noise(fit_.saved->draws.front().shared, cohort_.mean_value());
+    chain_states_[0].shared.at(SharedIndex{effects_}.noise(p)) =
+        stage.heat * std::max(-std::log(2 * noise), 0.0);
+  }
   return sweep();
 }
 
-Tasks BlockedChains::learn(const Stage& stage) {
+Tasks BlockedChains::adapt(const Stage& stage) {
   BlockedView& view = view_[0];
-  const int lessons = view.teachers * view.draws;
-  if (lessons < fewest_lessons) return {};
+  const int draws =
+      view.kept_chains * view.draws * (fit_.saved != nullptr ? new_patient_chains : 1);
+  if (draws < fewest_window_draws) return {};
   for (int k = 0; k < effects_; ++k) {
-    double sum = 0;
+    const int at = SharedIndex{effects_}.log_omega(k);
+    double omega = 0;
     for (const BlockedChain& chain : chain_states_)
-      sum += std::exp(chain.shared.at(SharedIndex{effects_}.log_omega(k)));
-    const bool standard = k == effects_ - 1 && view.cohort.baseline == Baseline::first_value;
-    view.usual_omega.at(k) = standard ? 1 : sum / view.chains;
+      omega += std::exp(chain.shared.at(at)) / view.chains;
+    if (fit_.saved != nullptr) omega = std::exp(fit_.saved->draws.front().shared.at(at));
+    view.usual_omega.at(k) = fit_.model.anchored(k) ? 1 : omega;
   }
-  learning_[0] = {
-      .fit = view_.input(),
-      .syllabus = lessons < fewest_lessons_for_fields ? Syllabus::metric : stage.syllabus,
-      .stranded = stage.stranded,
-      .information = information_.output()};
-  return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<BlockedLearning<Model>>(learning_.input(),
-                                                  static_cast<int>(information_.size()));
-  });
+  adaptation_[0] = {.fit = view_.input(),
+                    .adapt = draws < fewest_window_draws_for_fields ? Adapt::metric : stage.adapt,
+                    .stranded = stage.stranded,
+                    .information = information_.output()};
+  return (backend_.*fit_.model.curve.kernels.adaptation)(adaptation_.input(),
+                                                         static_cast<int>(information_.size()));
+}
+
+/// A search costs about as much as the warm-up of four chains. Each goes on from the last one's
+/// modes.
+Tasks BlockedChains::search_modes() {
+  const int blocks = fit_.saved != nullptr ? 2 : 1;
+  if (!view_->plan.mode_jumps)
+    modes_ = RealBuffer(backend_,
+                        std::size_t(blocks) * view_->padded_patients * ModeFields{effects_}.size());
+  view_->modes = modes_.view();
+  view_->plan.mode_jumps = true;
+  adaptation_->mode_starts = fit_.saved != nullptr ? warmup_ / 16 : std::max(warmup_ - 100, 0) / 4;
+  return (backend_.*fit_.model.curve.kernels.mode_search)(adaptation_.input(),
+                                                          static_cast<int>(information_.size()));
 }
 
 void BlockedChains::set_directions(const Information& information) {
   const SharedIndex index{effects_};
-  const PopulationPrior& prior = view_->cohort.prior;
   const int used = index.used(view_->cohort.error);
   Symmetric<double, max_shared> precision;
   std::copy_n(information.carry.cells.begin(), triangle_size(used), precision.cells.begin());
-  for (int k = 0; k < effects_; ++k) {
-    precision(index.alpha(k), index.alpha(k)) += 1 / (prior.alpha_sd.at(k) * prior.alpha_sd.at(k));
-    precision(index.log_omega(k), index.log_omega(k)) += scale_prior_precision(prior.omega.at(k));
-  }
-  precision(index.log_sigma(), index.log_sigma()) += scale_prior_precision(prior.sigma);
-  for (int d = index.log_proportional(); d < max_shared; ++d)
-    precision(d, d) += scale_prior_precision(prior.proportional);
+  for (int d = 0; d < max_shared; ++d)
+    precision(d, d) += 1 / lane::square(view_->cohort.priors.at(d).sd);
 
   const auto factor = cholesky(precision);
   if (!std::isfinite(dot(factor.lower.cells, factor.lower.cells))) return;
@@ -318,42 +391,59 @@ void BlockedChains::pool_steps() {
 /// draw's diagnostics. So warm-up, carries and thinning are all longer, and jumps are more.
 bool BlockedChains::sparse() const { return cohort_.visits() < 10 * cohort_.members().size(); }
 
-int BlockedChains::thin() const { return sparse() ? 4 : 2; }
-
-bool BlockedChains::precise_enough() const {
-  if (backend_.precision == Precision::float64) return true;
-  const SharedIndex index{effects_};
-  const ErrorModel error = view_->cohort.error;
-  return std::all_of(chain_states_.begin(), chain_states_.end(), [&](const BlockedChain& chain) {
-    double relative = std::exp(chain.shared.at(index.log_sigma()));
-    if (error != ErrorModel::lognormal) relative /= cohort_.largest_value();
-    if (error == ErrorModel::combined)
-      relative += std::exp(chain.shared.at(index.log_proportional()));
-    return relative > finest_single_noise;
-  });
+int BlockedChains::thin() const {
+  if (fit_.saved != nullptr) return 1;
+  return sparse() ? 4 : 2;
 }
 
-void draw_into(BlockedView& view, const DrawWindow& window, int thin) {
+/// The noise's scale as a share of a value of this size.
+double BlockedChains::relative_noise(const SharedVector& shared, double value) const {
+  const double scale = Population{shared}.noise(fit_.model).scale(value);
+  return view_->cohort.error.scale == ErrorScale::lognormal ? scale : scale / value;
+}
+
+bool BlockedChains::precise_enough() const {
+  const auto resolved = [&](const auto& holder) {
+    return !(relative_noise(holder.shared, cohort_.largest_value()) <= finest_single_noise);
+  };
+  if (backend_.precision == Precision::float64) return true;
+  return fit_.saved != nullptr ? resolved(fit_.saved->draws.front())
+                               : std::ranges::all_of(chain_states_, resolved);
+}
+
+Tasks BlockedChains::sample(const DrawWindow& window, int thin) {
+  BlockedView& view = view_[0];
   view.phase = Phase::sample;
   view.lead_in = 0;
   view.draws = static_cast<int>(window.draws);
   view.thin = thin;
   view.output = window.values;
   view.output_columns = static_cast<int>(window.columns);
+  return sweep();
 }
 
-Tasks BlockedChains::sample(const DrawWindow& window, int thin) {
-  draw_into(view_[0], window, thin);
-  return sweep();
+std::pair<Population, std::vector<double>> BlockedChains::marginal_likelihoods(int draws) {
+  Population mean;
+  for (const BlockedChain& chain : chain_states_)
+    add_scaled(mean.shared, 1.0 / view_->chains, chain.mean);
+  chain_states_[0].shared = mean.shared;
+  const RealBuffer packed(backend_, view_->padded_patients);
+  const auto view = backend_.buffer<MarginalView>();
+  view[0] = {view_.input(), draws, packed.view()};
+  run_tasks(backend_.target, (backend_.*fit_.model.curve.kernels.marginals)(
+                                 view.input(), static_cast<int>(information_.size())));
+  std::vector<double> values(fit_.members.size());
+  for (std::size_t i = 0; i < values.size(); ++i) values[cohort_.members()[i]] = packed[i];
+  for (int d = 0; const SharedParameter& parameter : shared_parameters(fit_.model))
+    mean.shared.at(d++) += parameter.in_unit ? std::log(fit_.model.population.scale) : 0;
+  return {mean, values};
 }
 
 Tasks BlockedChains::sweep() {
   BlockedView& view = view_[0];
   view.first_sweep = sweeps_done_;
   sweeps_done_ += view.lead_in + view.draws * view.thin;
-  return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<BlockedSweeps<Model>>(view_.input(), view.chains);
-  });
+  return (backend_.*fit_.model.curve.kernels.sweeps)(view_.input(), view.chains);
 }
 
 }  // namespace nadir

@@ -18,7 +18,8 @@ constexpr std::size_t fewest_chains_for_gpu = 256;
 /// The joint density of a fixed small cohort, and its gradient in the shared parameters.
 std::vector<double> trial_gradient(Target target, SamplerSettings settings) {
   const Patient patient{"trial", {{0, 3}, {30, 1}, {60, 0.1, true}, {300, 0.8}}};
-  CurveFit fit{CurveModel{.prior = {.alpha_mean = {-4, -5, -4, 0}, .alpha_sd = {2, 2, 2, 2}}}};
+  CurveFit fit{{.curve = built_in_curves().front(),
+                .population = {.alpha = {{{.centre = -4}, {.centre = -5}, {.centre = -4}}}}}};
   for (std::uint32_t copy = 0; copy < 200; ++copy)
     fit.members.push_back({.patient = &patient, .copy = copy});
 
@@ -30,8 +31,9 @@ std::vector<double> trial_gradient(Target target, SamplerSettings settings) {
   run_tasks(target, point.evaluate());
 
   std::vector<double> values{point.log_density(0)};
-  const CurveCoordinates at{max_effects, chains.view()->padded_patients, 0};
-  for (int d = 0; d < max_shared; ++d) values.push_back(point.gradient(0, at.shared() + d));
+  const CurveCoordinates at{fit.model.curve.size(), 0, chains.view()->padded_patients, 0};
+  for (int d = 0; d < fit.model.index().size(); ++d)
+    values.push_back(point.gradient(0, at.shared() + d));
   return values;
 }
 

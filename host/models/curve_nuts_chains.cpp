@@ -4,12 +4,8 @@
 #include <cmath>
 
 #include "host/core/random.hpp"
-#include "kernels/models/curves.hpp"
 
 namespace nadir {
-
-template <class Model>
-struct CurveNuts;
 
 CurveNutsChains::CurveNutsChains(const Backend& backend, const SamplerSettings& settings,
                                  RandomKey key, const CurveFit& fit, const CurveColumns& columns)
@@ -30,15 +26,13 @@ Tasks CurveNutsChains::warm_up() {
 
 void CurveNutsChains::start_nuts() {
   const BlockedView& view = blocked_.view()[0];
-  NutsTarget target{
-      .tasks =
-          visit_curve(curve_, []<class Model>(Model) { return &Backend::tasks<CurveNuts<Model>>; }),
-      .density = blocked_.view().input(),
-      .scale = starts_->scales(),
-      .kind = Starts::typical,
-      .scratch = starts_->scratch(),
-      .first_statistic = static_cast<std::size_t>(view.columns.statistics),
-      .warmup = 150};
+  NutsTarget target{.tasks = curve_.kernels.nuts,
+                    .density = blocked_.view().input(),
+                    .scale = starts_->scales(),
+                    .kind = Starts::typical,
+                    .scratch = starts_->scratch(),
+                    .first_statistic = static_cast<std::size_t>(view.columns.statistics),
+                    .warmup = 150};
   for (int chain = 0; chain < view.chains; ++chain) {
     for (int i = 0; i < static_cast<int>(target.scale.size()); ++i)
       target.starts.push_back(starts_->position(chain, i));

@@ -27,7 +27,7 @@ class CurveNutsChains : public Chains {
 
   Backend backend_;
   SamplerSettings settings_;
-  CurveKind curve_;
+  const CurveSpec& curve_;
   BlockedChains blocked_;
   std::unique_ptr<CurvePositions> starts_;
   std::unique_ptr<NutsChains> nuts_;

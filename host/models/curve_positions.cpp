@@ -3,22 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/models/curves.hpp"
-
 namespace nadir {
 
-template <class Model>
-struct CurveHandover;
-template <class Model>
-struct CurveGradient;
-
-CurvePositions::CurvePositions(const Backend& backend, CurveKind curve,
+CurvePositions::CurvePositions(const Backend& backend, const CurveSpec& curve,
                                const Buffer<BlockedView>& fit)
     : backend_(backend),
-      curve_(curve),
+      kernels_(curve.kernels),
       fit_(fit[0]),
-      at_{visit_curve(curve, [](auto model) { return model.effects; }), fit_.padded_patients,
-          fit_.padded_columns},
+      at_{curve.size(), fit_.design.regressions, fit_.padded_patients, fit_.padded_columns},
       stride_(backend.padded(at_.size())),
       positions_(backend, stride_ * fit_.chains),
       gradients_(backend, stride_ * fit_.chains),
@@ -30,18 +22,14 @@ CurvePositions::CurvePositions(const Backend& backend, CurveKind curve,
 }
 
 Tasks CurvePositions::take_from_chains() const {
-  return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<CurveHandover<Model>>(view_.input(), fit_.chains);
-  });
+  return (backend_.*kernels_.handover)(view_.input(), fit_.chains);
 }
 
 Tasks CurvePositions::evaluate() const {
-  return visit_curve(curve_, [&]<class Model>(Model) {
-    return backend_.tasks<CurveGradient<Model>>(view_.input(), fit_.chains);
-  });
+  return (backend_.*kernels_.gradient)(view_.input(), fit_.chains);
 }
 
-std::size_t CurvePositions::scratch() const { return at_.scratch(regressions(at_.effects)); }
+std::size_t CurvePositions::scratch() const { return at_.scratch(at_.regressions); }
 
 std::vector<double> CurvePositions::scales() const {
   std::vector<double> scales(at_.size());
@@ -49,7 +37,7 @@ std::vector<double> CurvePositions::scales() const {
     for (int k = 0; k < at_.effects; ++k)
       scales[packed_index(patient, k, at_.effects, backend_.width())] = 1;
   }
-  for (int r = 0; fit_.design.columns > 0 && r < regressions(at_.effects); ++r) {
+  for (int r = 0; r < at_.regressions; ++r) {
     std::fill_n(scales.begin() + at_.z(r), fit_.design.columns, 0.8);
     std::fill_n(scales.begin() + at_.log_lambda(r), fit_.design.columns, 0.8);
     scales[at_.log_tau(r)] = scales[at_.log_c2(r)] = 0.3;

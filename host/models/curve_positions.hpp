@@ -4,14 +4,15 @@
 #include <vector>
 
 #include "host/engine/backend.hpp"
-#include "kernels/models/curve_coordinates.hpp"
+#include "host/models/curve_spec.hpp"
+#include "kernels/samplers/curve_coordinates.hpp"
 
 namespace nadir {
 
 /// One for each chain of a blocked fit.
 class CurvePositions {
  public:
-  CurvePositions(const Backend& backend, CurveKind curve, const Buffer<BlockedView>& fit);
+  CurvePositions(const Backend& backend, const CurveSpec& curve, const Buffer<BlockedView>& fit);
 
   /// Sets each to its blocked chain's state.
   Tasks take_from_chains() const;
@@ -35,7 +36,7 @@ class CurvePositions {
 
  private:
   Backend backend_;
-  CurveKind curve_;
+  CurveKernels kernels_;
   const BlockedView& fit_;
   CurveCoordinates at_;
   std::size_t stride_;

@@ -8,7 +8,7 @@
 
 #include "host/data/cohort.hpp"
 #include "host/engine/posterior.hpp"
-#include "host/models/curve_model.hpp"
+#include "host/models/population.hpp"
 
 namespace nadir {
 
@@ -22,22 +22,39 @@ struct Member {
 
 enum class Pointwise { omit, record };
 
+/// Saved draws of the population, packed once for all new patients. They must outlive it.
+struct PackedPopulation {
+  PackedPopulation(std::span<const Population> saved, Target target);
+
+  std::span<const Population> draws;
+  Buffer<float> shared;  ///< [draw][max_shared]
+};
+
 struct CurveFit {
-  CurveModel model;
+  ModelSpec model;
   std::vector<Member> members;
   Design design;  ///< one row a member; no columns without covariates
   Pointwise log_likelihood = Pointwise::omit;
+  const PackedPopulation* saved = nullptr;  ///< see new_patient_posterior
 };
 
 /// Every patient of a prepared cohort, whole and recorded, with no covariates.
-CurveFit whole_cohort_fit(const Cohort& cohort, const ModelOptions& options);
+CurveFit whole_cohort_fit(const Cohort& cohort, ModelSpec model);
+std::vector<const Patient*> all_patients(const Cohort& cohort);
 
 /// A draw holds, where the model has them:
-/// - alpha and omega (dimension "effect"), sigma, b, xi, tau_<effect>, c2_<effect>;
+/// - alpha and omega (dimension "effect"), xi, sigma, b, false_zeros, tau_<effect>, c2_<effect>;
 /// - beta_<effect> (dimension "covariate");
 /// - each effect of the recorded members, in their order, on its natural scale ("patient");
 /// - log_likelihood of the recorded members, with its constants, if asked for;
 /// - the sampler's statistics.
 std::shared_ptr<const Posterior> curve_posterior(CurveFit fit);
+
+/// The posterior of a patient who was not in the fit, up to `member.cutoff`. The settings must ask
+/// for `new_patient_chains` chains. A draw holds the effects, and the error's parameters in the
+/// draw of the population that goes with them. `saved` must outlive it.
+std::shared_ptr<const Posterior> new_patient_posterior(ModelSpec model,
+                                                       const PackedPopulation& saved, Member member,
+                                                       std::span<const double> covariates);
 
 }  // namespace nadir

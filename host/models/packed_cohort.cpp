@@ -9,7 +9,9 @@
 #include <tuple>
 
 #include "host/core/errors.hpp"
+#include "host/models/visit_law.hpp"
 #include "kernels/math/normal.hpp"
+#include "kernels/math/student.hpp"
 
 namespace nadir {
 namespace {
@@ -46,25 +48,28 @@ std::vector<std::size_t> packing_order(const std::vector<Member>& members) {
   return order;
 }
 
-PopulationPrior prior_in_scale_units(const CurveModel& model) {
-  PopulationPrior prior = model.prior;
-  prior.alpha_mean.at(effect_names(model.curve).size() - 1) -= std::log(model.scale);
-  if (model.error != ErrorModel::lognormal) prior.sigma.scale /= model.scale;
-  return prior;
-}
-
 }  // namespace
 
 PackedCohort::PackedCohort(const Backend& backend, const CurveFit& fit)
     : backend_(backend), members_(packing_order(fit.members)) {
+  const ModelSpec& model = fit.model;
   pack_visits(fit);
   view_ = {.patients = static_cast<int>(members_.size()),
            .packs = packs_.input(),
            .visits = visits_.view(),
            .details = details_.view(),
-           .error = fit.model.error,
-           .baseline = fit.model.baseline,
-           .prior = prior_in_scale_units(fit.model)};
+           .curve = model.curve.index,
+           .error = model.error.family,
+           .baseline = model.population.baseline};
+  for (int k = 0; k < model.curve.size(); ++k) {
+    view_.transforms.at(k) = model.curve.effects[k].transform;
+    view_.rates.at(k) = model.curve.effects[k].rate;
+  }
+  auto* prior = view_.priors.data();
+  for (SharedParameter parameter : shared_parameters(model)) {
+    if (parameter.in_unit) parameter.prior.centre -= std::log(model.population.scale);
+    *prior++ = parameter.prior;
+  }
   if (!fit.design.columns.empty()) pack_design(fit);
 }
 
@@ -102,25 +107,28 @@ void PackedCohort::pack_patient(const CurveFit& fit, int patient) {
   const int width = backend_.width();
   const Member& member = fit.members[members_[patient]];
   const auto visits = visits_kept(member);
-  const bool logarithmic = fit.model.error == ErrorModel::lognormal;
+  const ErrorFamily& error = fit.model.error.family;
+  const double scale = fit.model.population.scale;
+  const bool logarithmic = error.scale == ErrorScale::lognormal;
+  const double log_peak =
+      error.tails == Tails::normal ? -lane::log_root_two_pi : std::log(lane::student_peak);
   const PackRows pack = packs_[patient / width];
   PackRows used;
   double log_constant = 0;
   for (const Visit& visit : visits) {
     const int row = pack.first + (visit.censored ? pack.exact + used.censored++ : used.exact++);
     const int cell = row * width + patient % width;
-    const double value = visit.value / fit.model.scale;
+    const double value = value_or_limit(fit.model.error, visit) / scale;
     visits_.set(packed_index(cell, VisitField::time, VisitField::count, width), visit.time);
     visits_.set(packed_index(cell, VisitField::value, VisitField::count, width),
                 logarithmic ? std::log(value) : value);
-    if (!visit.censored)
-      log_constant -= lane::log_root_two_pi + std::log(logarithmic ? visit.value : fit.model.scale);
+    if (!visit.censored) log_constant += log_peak - std::log(logarithmic ? visit.value : scale);
     mean_value_ += std::abs(value);
     largest_value_ = std::max(largest_value_, value);
   }
 
   const double first_value = visits.empty() ? 0 : visits.front().value;
-  if (fit.model.baseline == Baseline::first_value && first_value <= 0) {
+  if (fit.model.population.baseline == Baseline::first_value && first_value <= 0) {
     throw InputError(
         fmt::format("patient {} has no positive first value by day {}, on which the published "
                     "prior centres m0; use --set curve.baseline=pooled.",
@@ -132,7 +140,7 @@ void PackedCohort::pack_patient(const CurveFit& fit, int patient) {
   set(PatientField::exact_visits, used.exact);
   set(PatientField::first_time, visits.empty() ? 0 : visits.front().time);
   set(PatientField::last_time, visits.empty() ? 0 : visits.back().time);
-  set(PatientField::anchor, first_value > 0 ? std::log(first_value / fit.model.scale) : 0);
+  set(PatientField::anchor, first_value > 0 ? std::log(first_value / scale) : 0);
   set(PatientField::log_constant, log_constant);
 }
 

@@ -6,7 +6,7 @@
 #include "host/engine/backend.hpp"
 #include "host/models/curve_posterior.hpp"
 #include "kernels/models/cohort_view.hpp"
-#include "kernels/models/design_view.hpp"
+#include "kernels/models/population/design_view.hpp"
 
 namespace nadir {
 

@@ -34,18 +34,22 @@ void PackedCohort::pack_design(const CurveFit& fit) {
   }
 
   matrices_ = {by_patient, by_column, gram, squares};
-  const HorseshoePrior& prior = fit.model.horseshoe;
-  const bool unit_in_sigma = prior.times_sigma && fit.model.error != ErrorModel::lognormal;
-  design_ = {.columns = columns,
-             .by_patient = by_patient.view(),
-             .by_column = by_column.view(),
-             .gram = gram.view(),
-             .squares = squares.view(),
-             .log_tau0 = std::log(prior.global_scale(columns, patients) *
-                                  (unit_in_sigma ? fit.model.scale / prior.sigma_unit : 1)),
-             .sigma_power = prior.times_sigma ? 1.0 : 0.0,
-             .slab_shape = prior.slab_shape,
-             .slab_scale = prior.slab_scale};
+  const HorseshoePrior& prior = fit.model.population.horseshoe;
+  const bool unit_in_sigma =
+      prior.times_sigma && shared_parameters(fit.model)[fit.model.index().noise(0)].in_unit;
+  design_ = {
+      .columns = columns,
+      .regressions = static_cast<int>(fit.model.population.regressed.size()),
+      .by_patient = by_patient.view(),
+      .by_column = by_column.view(),
+      .gram = gram.view(),
+      .squares = squares.view(),
+      .log_tau0 = std::log(prior.global_scale(columns, patients) *
+                           (unit_in_sigma ? fit.model.population.scale / prior.sigma_unit : 1)),
+      .sigma_power = prior.times_sigma ? 1.0 : 0.0,
+      .slab_shape = prior.slab_shape,
+      .slab_scale = prior.slab_scale};
+  std::ranges::copy(fit.model.population.regressed, design_.effects.begin());
 }
 
 }  // namespace nadir

@@ -1,40 +1,23 @@
 // All that forecasting a new patient needs, and nothing of any one patient.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "host/data/encoding.hpp"
-#include "host/diagnostics/draws.hpp"
-#include "host/models/curve_model.hpp"
+#include "host/models/model_options.hpp"
 #include "host/models/monitoring.hpp"
+#include "host/models/population.hpp"
 
 namespace nadir {
 
-/// Posterior draws of the shared parameters. Effects are in the curve's order.
-struct PopulationDraws {
-  std::size_t count = 0;
-  std::size_t covariates = 0;
-  /// [draw]. Where log m0 is anchored on the first value, its alpha is 0 and its omega is xi.
-  std::array<std::vector<float>, max_effects> alpha;
-  std::array<std::vector<float>, max_effects> omega;
-  std::array<std::vector<float>, max_effects> beta;  ///< [covariate][draw]; empty if none acts
-  std::vector<float> sigma;
-  std::vector<float> proportional;  ///< empty unless the error is combined
-};
-
-/// At most `most` of a fit's draws, evenly spaced.
-PopulationDraws population_draws(const CurveModel& model, const DrawStore& store,
-                                 std::size_t most = 4096);
+inline constexpr std::size_t most_saved_draws = 4096;
 
 struct SavedModel {
-  CurveKind curve = CurveKind::biexponential;
-  ErrorModel error = ErrorModel::additive;
-  Baseline baseline = Baseline::pooled;
-  PopulationDraws population;
+  ModelSpec spec;
+  std::vector<Population> population;  ///< posterior draws
   Monitoring monitoring;
 
   std::optional<Encoding> encoding;

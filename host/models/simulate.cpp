@@ -8,13 +8,9 @@
 #include "host/core/errors.hpp"
 #include "host/core/parallel.hpp"
 #include "host/models/progression.hpp"
-#include "kernels/forecast/noise.hpp"
-#include "kernels/models/curves.hpp"
 
 namespace nadir {
 namespace {
-
-using SimulatedEffects = std::array<double, max_effects>;
 
 std::vector<double> scheduled_times(const Schedule& schedule, Random& random) {
   const double planned = (schedule.visits - 1) * (1 - schedule.staggered * random.uniform());
@@ -38,40 +34,28 @@ std::vector<double> simulated_times(const Simulation& simulation, std::size_t pa
   return times;
 }
 
-template <class Model>
-std::array<double, Model::effects> drawn_effects(const Simulation& simulation,
-                                                 std::span<const double> covariates,
-                                                 Random& random) {
-  const PopulationValues& population = simulation.population;
-  std::array<double, Model::effects> theta{};
-  for (int k = 0; k < Model::effects; ++k) {
-    theta[k] = population.alpha[k] + population.omega[k] * random.normal();
-    for (std::size_t j = 0; j < population.beta[k].size(); ++j) {
-      theta[k] += covariates[j] * population.beta[k][j];
-    }
-  }
-  return theta;
-}
-
-/// Every cell is resistant or, in a curve without that share, none decays.
-template <class Model>
-void remove_response(std::array<double, Model::effects>& theta) {
+/// Every cell is resistant or, in a curve without such a share, nothing decays.
+void remove_response(const CurveSpec& curve, Effects& effects) {
   constexpr double beyond_rounding = 40;
-  if constexpr (requires { Model::pi_r; }) {
-    theta[Model::pi_r] = beyond_rounding;
-  } else {
-    theta[Model::rho_s] = -beyond_rounding;
-  }
+  const auto share = std::ranges::find(curve.effects, Transform::logit, &Effect::transform);
+  const auto decay = std::ranges::find(curve.effects, Rate::decay, &Effect::rate);
+  const auto k = static_cast<int>(
+      std::min(share == curve.effects.end() ? decay : share, curve.effects.end() - 1) -
+      curve.effects.begin());
+  if (k + 1 < curve.size())
+    effects.at(k) =
+        curve.natural(k, share == curve.effects.end() ? -beyond_rounding : beyond_rounding);
 }
 
-Visit measured_visit(const Simulation& simulation, double time, double curve, Random& random) {
-  const PopulationValues& population = simulation.population;
-  double value = with_noise(simulation.error, curve, population.sigma, population.proportional,
-                            random.normal());
+Visit measured_visit(const Simulation& simulation, const Noise<double>& noise, double time,
+                     double curve, Random& random) {
+  double value = draw_value(simulation.model.error.family, noise, curve, random);
   // Dividing by 100 gives the double nearest to 0.07, where multiplying by 0.01 does not.
   if (simulation.resolution > 0) {
     value = std::round(value / simulation.resolution) / (1 / simulation.resolution);
   }
+  const double zero_limit = simulation.model.error.family.zero_limit;
+  if (zero_limit > 0 && value <= zero_limit) return {time, 0, true};
   if (value <= simulation.detection_limit) return {time, simulation.detection_limit, true};
   return {time, value};
 }
@@ -96,19 +80,21 @@ bool enters_cohort(const Simulation& simulation, const std::vector<Visit>& visit
   return measurable >= simulation.min_positive;
 }
 
-template <class Model>
-SimulatedEffects simulate_patient(const Simulation& simulation, std::size_t index,
-                                  std::span<const double> covariates, Random random,
-                                  std::vector<Visit>& visits) {
+Effects simulate_patient(const Simulation& simulation, std::size_t index,
+                         std::span<const double> covariates, Random random,
+                         std::vector<Visit>& visits) {
   constexpr int attempts = 10'000;
+  const CurveSpec& curve = simulation.model.curve;
+  const Noise<double> noise = simulation.population.noise(simulation.model);
   const bool responds = random.uniform() > simulation.never_responders;
   for (int attempt = 0; attempt < attempts; ++attempt) {
-    auto theta = drawn_effects<Model>(simulation, covariates, random);
-    if (!responds) remove_response<Model>(theta);
-    const typename Model::template Curve<double> curve(theta);
+    Effects normals{};
+    for (int k = 0; k < curve.size(); ++k) normals.at(k) = random.normal();
+    Effects effects = simulation.population.patient(simulation.model, covariates, normals);
+    if (!responds) remove_response(curve, effects);
     visits.clear();
     for (const double time : simulated_times(simulation, index, random)) {
-      visits.push_back(measured_visit(simulation, time, curve.value(time).f, random));
+      visits.push_back(measured_visit(simulation, noise, time, curve.value(effects, time), random));
     }
     std::stable_sort(visits.begin(), visits.end(), [](const Visit& left, const Visit& right) {
       return std::tie(left.time, left.value) < std::tie(right.time, right.value);
@@ -116,8 +102,6 @@ SimulatedEffects simulate_patient(const Simulation& simulation, std::size_t inde
     if (simulation.stop_at) end_at_progression(*simulation.stop_at, visits);
     if (!enters_cohort(simulation, visits)) continue;
     visits.shrink_to_fit();
-    SimulatedEffects effects{};
-    for (int k = 0; k < Model::effects; ++k) effects[k] = natural_scale(Model::kinds[k], theta[k]);
     return effects;
   }
   throw InputError(
@@ -139,11 +123,9 @@ SimulatedCohort simulate_cohort(const Simulation& simulation, std::size_t patien
   parallel_for(patients, [&](std::size_t i) {
     Patient& patient = simulated.cohort.patients[i];
     patient.id = fmt::format("P{:0{}}", i + 1, digits);
-    simulated.effects[i] = visit_curve(simulation.curve, [&]<class Model>(Model) {
-      return simulate_patient<Model>(simulation, i,
-                                     std::span(design.values).subspan(i * columns, columns),
-                                     Random(seed, {static_cast<std::uint32_t>(i)}), patient.visits);
-    });
+    simulated.effects[i] =
+        simulate_patient(simulation, i, std::span(design.values).subspan(i * columns, columns),
+                         Random(seed, {static_cast<std::uint32_t>(i)}), patient.visits);
   });
   return simulated;
 }

@@ -1,7 +1,6 @@
 // Cohorts simulated from a curve model.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -10,19 +9,10 @@
 
 #include "host/core/random.hpp"
 #include "host/data/cohort.hpp"
-#include "host/models/curve_model.hpp"
+#include "host/models/population.hpp"
 #include "kernels/reductions/progression_rule.hpp"
 
 namespace nadir {
-
-/// The shared parameters of a curve model, in the order of its effects and on the scale of alpha.
-struct PopulationValues {
-  std::array<double, max_effects> alpha{};
-  std::array<double, max_effects> omega{};
-  std::array<std::vector<double>, max_effects> beta;  ///< empty, or one for each covariate
-  double sigma = 0;
-  double proportional = 0;  ///< b, of combined error
-};
 
 /// Visits from day 0 at a steady spacing in days. Each departure is off when it is 0.
 struct Schedule {
@@ -34,11 +24,15 @@ struct Schedule {
   double dropout = 0;    ///< the chance of leaving between one visit and the next
 };
 
+/// An error that vanishes with the curve needs some limit.
+inline double usual_detection_limit(const ErrorFamily& error) {
+  return error.vanishes() && error.zero_limit == 0 ? 0.01 : 0;
+}
+
 /// With the defaults below, the data follow the fitted model exactly.
 struct Simulation {
-  CurveKind curve = CurveKind::biexponential;
-  ErrorModel error = ErrorModel::additive;
-  PopulationValues population;
+  ModelSpec model;  ///< its priors are not used
+  Population population;
   Schedule schedule;
   /// If given, in place of the schedule: patient i has the visit times of these patients' i mod n.
   std::span<const Patient> visits_of;
@@ -54,7 +48,7 @@ struct Simulation {
 struct SimulatedCohort {
   Cohort cohort;
   /// Each patient's, on the natural scale, as draws hold them.
-  std::vector<std::array<double, max_effects>> effects;
+  std::vector<Effects> effects;
 };
 
 /// `design` has no columns, or a row for each patient. Throws InputError if a value overflows.

@@ -1,6 +1,6 @@
 #include "host/options/calibrate_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -69,7 +69,7 @@ Settings fitted_settings(Settings settings) {
   return settings;
 }
 
-ModelOptions read_calibrated_model(const Settings& settings, CurveKind curve) {
+ModelOptions read_calibrated_model(const Settings& settings, const CurveSpec& curve) {
   if (settings.text("curve.baseline") == "first-value") {
     throw InputError(
         "The published prior on m0 is centred on each patient's first value, and a prior that "
@@ -83,13 +83,11 @@ ModelOptions read_calibrated_model(const Settings& settings, CurveKind curve) {
     settings.refuse("curve.min_positive",
                     "give 0, since the model does not know of patients left out for their values");
   }
-  ModelOptions model = read_model_options(settings, curve);
-  if (!model.error) model.error = ErrorModel::additive;
-  return model;
+  return read_model_options(settings, curve);
 }
 
 CurveCalibration read_curve_calibration(const Settings& settings, const Settings& fitted,
-                                        CurveKind curve) {
+                                        const CurveSpec& curve) {
   CurveCalibration options{
       .simulated = read_calibrated_model(settings, curve),
       .fitted = read_calibrated_model(fitted, curve),
@@ -97,7 +95,9 @@ CurveCalibration read_curve_calibration(const Settings& settings, const Settings
           static_cast<std::size_t>(settings.integer("calibrate.covariates", {0, 10'000})),
       .covariates = read_covariate_options(settings),
       .detection_limit = settings.number_or_auto("calibrate.detection_limit", not_negative)};
-  if (options.fitted.error != options.simulated.error) {
+  const ErrorFamily error = options.simulated.error.plainest();
+  const ErrorFamily fitted_error = options.fitted.error.plainest();
+  if (fitted_error.scale != error.scale || fitted_error.false_zeros != error.false_zeros) {
     fitted.refuse("curve.error", "keep the simulated error model, whose parameters are ranked");
   }
   if (settings.flag("calibrate.stop_at_progression"))
@@ -114,12 +114,22 @@ OuCalibration read_ou_calibration(const Settings& settings, const Settings& fitt
 
 }  // namespace
 
-Settings with_calibration_priors(Settings settings) {
+Settings with_calibration_priors(Settings settings, const CurveSpec& curve) {
   const std::string prefix = "calibrate.instead.";
   const Settings given = settings;
   for (const auto& [key, value] : given.values()) {
     if (!key.starts_with(prefix) || given.given(key.substr(prefix.size()))) continue;
-    settings.set({key.substr(prefix.size()), given.text(key), key});
+    std::string text = given.text(key);
+    if (std::holds_alternative<std::vector<double>>(value)) {
+      bool unnamed = false;
+      const auto numbers = read_per_effect(given, key, {}, curve, [&](const Effect& effect) {
+        unnamed = true;
+        if (key.ends_with("alpha_mean")) return normal_scale(effect.transform, effect.centre);
+        return key.ends_with("alpha_sd") ? 0.3 : 0.5;
+      });
+      if (unnamed) text = fmt::format("{}", fmt::join(numbers, ","));
+    }
+    settings.set({key.substr(prefix.size()), text, key});
   }
   return settings;
 }

@@ -7,7 +7,7 @@
 namespace nadir {
 
 /// For a curve: the settings with calibrate.instead in place of the defaults for fitting.
-Settings with_calibration_priors(Settings settings);
+Settings with_calibration_priors(Settings settings, const CurveSpec& curve);
 
 /// The file that calibrate.schedule names, unless it names a built-in schedule.
 std::optional<std::string> schedule_file(const Settings& settings);

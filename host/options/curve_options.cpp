@@ -7,7 +7,6 @@
 #include "host/options/input_options.hpp"
 #include "host/options/model_options.hpp"
 #include "host/options/sampler_options.hpp"
-#include "kernels/models/curves.hpp"
 
 namespace nadir {
 namespace {
@@ -30,65 +29,60 @@ std::optional<std::string> read_event(const Settings& settings) {
   return std::nullopt;
 }
 
-std::vector<Effect> effect_kinds(CurveKind curve) {
-  return visit_curve(curve, []<class Model>(Model) {
-    return std::vector<Effect>(Model::kinds.begin(), Model::kinds.end());
-  });
-}
-
-std::vector<double> effect_list(const Settings& settings, std::string_view key, Bounds bounds) {
-  std::vector<double> list = settings.numbers(key, bounds);
-  if (list.size() != max_effects) settings.refuse(key, "give four numbers: rho_s, rho_r, pi_r, m0");
-  return list;
-}
-
-PopulationValues read_population(CurveKind curve, std::size_t covariates,
-                                 const Settings& settings) {
-  const std::vector<double> alpha = effect_list(settings, "simulate.curve.alpha", {-50, 50});
-  const std::vector<double> omega = effect_list(settings, "simulate.curve.omega", {0, 50});
-  PopulationValues population;
-  population.sigma = settings.number("simulate.curve.noise", not_negative);
-  population.proportional = settings.number("simulate.curve.proportional", not_negative);
-  const std::vector<Effect> kinds = effect_kinds(curve);
-  for (std::size_t k = 0; k < kinds.size(); ++k) {
-    population.alpha[k] = alpha[static_cast<std::size_t>(kinds[k])];
-    population.omega[k] = omega[static_cast<std::size_t>(kinds[k])];
-    std::vector<double>& beta = population.beta[k];
-    if (kinds[k] == Effect::rho_r && covariates >= 1) {
-      beta.resize(covariates);
-      beta[covariates - 1] = settings.number("simulate.curve.rho_r_effect");
-    } else if (kinds[k] == Effect::pi_r && covariates >= 2) {
-      beta.resize(covariates);
-      beta[covariates - 2] = settings.number("simulate.curve.pi_r_effect");
-    }
+Population read_true_population(const ModelSpec& model, std::size_t covariates,
+                                const Settings& settings) {
+  const CurveSpec& curve = model.curve;
+  const auto alpha = read_per_effect(
+      settings, "simulate.curve.alpha", {-50, 50}, curve,
+      [](const Effect& effect) { return normal_scale(effect.transform, effect.centre); });
+  const auto omega = read_per_effect(settings, "simulate.curve.omega", {0, 50}, curve,
+                                     [](const Effect&) { return 0.5; });
+  const auto value_of = [&](const SharedParameter& parameter) {
+    const std::string& name = parameter.variable;
+    if (name == "omega") return omega[parameter.effect];
+    if (name == "false_zeros") return settings.number("simulate.curve.false_zeros", {0, 0.99});
+    return settings.number(name == "b" ? "simulate.curve.proportional" : "simulate.curve.noise",
+                           not_negative);
+  };
+  constexpr double next_to_nothing = 1e-100;  // 0 has no logarithm
+  Population population;
+  for (int d = 0; const SharedParameter& parameter : shared_parameters(model)) {
+    population.shared.at(d++) =
+        parameter.variable == "alpha"
+            ? alpha[parameter.effect]
+            : normal_scale(parameter.transform, std::max(value_of(parameter), next_to_nothing));
+  }
+  for (const int k : model.population.regressed) {
+    population.beta.resize(population.beta.size() + covariates);
+    if (curve.effects[k].rate == Rate::growth && covariates >= 1)
+      population.beta.back() = settings.number("simulate.curve.rho_r_effect");
+    if (curve.effects[k].transform == Transform::logit && covariates >= 2)
+      population.beta.end()[-2] = settings.number("simulate.curve.pi_r_effect");
   }
   return population;
 }
 
-Simulation read_simulation(CurveKind curve, std::size_t covariates, const Settings& settings) {
+Simulation read_simulation(const CurveSpec& curve, std::size_t covariates,
+                           const Settings& settings) {
   const auto number = [&](const std::string& name, Bounds bounds) {
     return settings.number("simulate.curve." + name, bounds);
   };
-  Simulation simulation;
-  simulation.curve = curve;
-  simulation.error =
-      settings.choice<ErrorModel>("curve.error", {{"auto", ErrorModel::additive},
-                                                  {"additive", ErrorModel::additive},
-                                                  {"combined", ErrorModel::combined},
-                                                  {"lognormal", ErrorModel::lognormal}});
-  simulation.population = read_population(curve, covariates, settings);
+  const ModelOptions options = read_model_options(settings, curve);
+  Simulation simulation{options.spec};
+  const ErrorFamily& error = simulation.model.error.family = options.error.plainest();
+  simulation.model.population.baseline = Baseline::pooled;
+  simulation.population = read_true_population(simulation.model, covariates, settings);
   simulation.schedule = {.visits = settings.integer("simulate.curve.visits", {1, 100'000}),
                          .spacing = number("spacing", {0.01, 3650}),
                          .jitter = number("jitter", {0, 0.49}),
                          .missed = number("missed", unit_interval),
                          .staggered = number("staggered", unit_interval),
                          .dropout = number("dropout", unit_interval)};
-  const bool lognormal = simulation.error == ErrorModel::lognormal;
   simulation.resolution = settings.number_or_auto("simulate.curve.resolution", not_negative)
-                              .value_or(lognormal ? 1e-5 : 0.01);
+                              .value_or(error.vanishes() ? 1e-5 : 0.01);
   simulation.detection_limit =
       settings.number_or_auto("simulate.curve.detection_limit", not_negative)
-          .value_or(lognormal ? 0.01 : 0);
+          .value_or(usual_detection_limit(error));
   simulation.never_responders = number("never_responders", unit_interval);
   simulation.min_positive =
       std::min(settings.integer("simulate.curve.min_positive"), simulation.schedule.visits);
@@ -103,7 +97,7 @@ ShownPatients read_shown_patients(const Settings& settings) {
           static_cast<std::size_t>(settings.integer("report.patients"))};
 }
 
-FitOptions read_fit_options(const Settings& settings, CurveKind curve) {
+FitOptions read_fit_options(const Settings& settings, const CurveSpec& curve) {
   return {
       .model = read_model_options(settings, curve),
       .sampler = read_sampler_settings(settings),
@@ -144,7 +138,7 @@ SurvivalOptions read_survival_options(const Settings& settings) {
           .false_discovery_rate = settings.number("survival.false_discovery_rate", unit_interval)};
 }
 
-TrialOptions read_trial_options(const Settings& settings, CurveKind curve) {
+TrialOptions read_trial_options(const Settings& settings, const CurveSpec& curve) {
   const auto patients = static_cast<std::size_t>(
       settings.integer("simulate.size", {1, settings.number("limits.patients")}));
   const auto covariates = static_cast<std::size_t>(

@@ -9,10 +9,10 @@
 namespace nadir {
 
 ShownPatients read_shown_patients(const Settings& settings);
-FitOptions read_fit_options(const Settings& settings, CurveKind curve);
+FitOptions read_fit_options(const Settings& settings, const CurveSpec& curve);
 
 SurvivalOptions read_survival_options(const Settings& settings);
 
-TrialOptions read_trial_options(const Settings& settings, CurveKind curve);
+TrialOptions read_trial_options(const Settings& settings, const CurveSpec& curve);
 
 }  // namespace nadir

@@ -25,6 +25,7 @@ struct Ops {
   NADIR_INLINE static bool any(bool mask) { return mask; }
   NADIR_INLINE static V abs(V x) { return std::fabs(x); }
   NADIR_INLINE static V sqrt(V x) { return std::sqrt(x); }
+  NADIR_INLINE static V inverse_sqrt(V x) { return V(1) / std::sqrt(x); }
   NADIR_INLINE static V log(V x) { return std::log(x); }
   NADIR_INLINE static V exp2(V x) {
 #ifdef __CUDA_ARCH__
@@ -52,6 +53,7 @@ template <class V> NADIR_INLINE V select(Mask<V> mask, V yes, V no) { return Ops
 template <class V> NADIR_INLINE bool any(Mask<V> mask) { return Ops<V>::any(mask); }
 template <class V> NADIR_INLINE V abs(V x) { return Ops<V>::abs(x); }
 template <class V> NADIR_INLINE V sqrt(V x) { return Ops<V>::sqrt(x); }
+template <class V> NADIR_INLINE V inverse_sqrt(V x) { return Ops<V>::inverse_sqrt(x); }
 template <class V> NADIR_INLINE V log(V x) { return Ops<V>::log(x); }
 template <class V> NADIR_INLINE V exp2(V x) { return Ops<V>::exp2(x); }
 template <class V> NADIR_INLINE V exp(V x) { return Ops<V>::exp2(x * V(std::numbers::log2e)); }

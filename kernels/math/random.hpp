@@ -42,6 +42,17 @@ struct RandomStream {
     return {a[0], a[1], b[0], b[1]};
   }
 
+  /// Any number of them.
+  template <class V, std::size_t count>
+  NADIR_INLINE std::array<V, count> normal_vector(std::uint32_t move, int first = 0) const {
+    std::array<V, count> values;
+    for (std::uint32_t at = 0; at < count; at += 4) {
+      const std::array<V, 4> four = normals<V>(move + (at << 24U), first);
+      for (std::uint32_t i = 0; i < 4 && at + i < count; ++i) values[at + i] = four[i];
+    }
+    return values;
+  }
+
   /// Box-Muller.
   template <class V>
   NADIR_INLINE static std::array<V, 2> normal_pair(V for_radius, V for_angle) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "kernels/math/lane.hpp"
 
@@ -9,6 +10,13 @@ namespace nadir {
 
 template <class V, std::size_t n>
 using Vector = std::array<V, n>;
+
+/// body(0), ..., body(n - 1), with each index a constant from the first inlining on.
+template <int n, class Body>
+NADIR_INLINE void unrolled(Body&& body) {
+  [&]<int... k>(std::integer_sequence<int, k...>)
+      NADIR_INLINE_LAMBDA { (body(k), ...); }(std::make_integer_sequence<int, n>());
+}
 
 template <class V, std::size_t n>
 NADIR_INLINE Vector<V, n> filled(V value) {
@@ -53,10 +61,20 @@ struct Symmetric {
     return cells[triangle_size(row) + column];
   }
 
-  /// += x x'
-  NADIR_INLINE void add_outer(const Vector<V, n>& x) {
+  NADIR_INLINE Vector<V, n> times(const Vector<V, n>& x) const {
+    auto product = filled<V, n>(V(0));
     for (int row = 0; row < n; ++row) {
-      for (int column = 0; column <= row; ++column) (*this)(row, column) += x[row] * x[column];
+      for (int k = 0; k < n; ++k)
+        product[row] += (k < row ? (*this)(row, k) : (*this)(k, row)) * x[k];
+    }
+    return product;
+  }
+
+  /// += weight x x'
+  NADIR_INLINE void add_outer(const Vector<V, n>& x, V weight = V(1)) {
+    for (int row = 0; row < n; ++row) {
+      for (int column = 0; column <= row; ++column)
+        (*this)(row, column) += weight * x[row] * x[column];
     }
   }
 };
@@ -65,6 +83,13 @@ struct Symmetric {
 template <class V, int n>
 struct Factor {
   Symmetric<V, n> lower;
+
+  /// 1 / det L
+  NADIR_INLINE V volume() const {
+    V product(1);
+    for (int k = 0; k < n; ++k) product *= lower(k, k);
+    return product;
+  }
 
   /// L^-1 x
   NADIR_INLINE Vector<V, n> solve(Vector<V, n> x) const {

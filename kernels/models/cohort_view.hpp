@@ -1,7 +1,7 @@
 // One fit's patients and priors, packed for kernels. Values are in units of the scale s.
 #pragma once
 
-#include "kernels/models/population.hpp"
+#include "kernels/models/population/shared.hpp"
 #include "kernels/teams/call.hpp"
 
 namespace nadir {
@@ -34,27 +34,12 @@ struct CohortView {
   const PackRows* packs = nullptr;
   Reals visits;   ///< a pack of VisitField for each row
   Reals details;  ///< packs of PatientField
-  ErrorModel error = ErrorModel::additive;
+  int curve = 0;  ///< in the registry
+  std::array<Transform, max_effects> transforms{};
+  std::array<Rate, max_effects> rates{};
+  ErrorFamily error;
   Baseline baseline = Baseline::pooled;
-  PopulationPrior prior;
+  std::array<Prior, max_shared> priors{};
 };
-
-/// Positions in the vector of shared parameters, for a curve with `effects` effects.
-struct SharedIndex {
-  int effects;
-
-  constexpr int alpha(int effect) const { return effect; }
-  constexpr int log_omega(int effect) const { return effects + effect; }
-  constexpr int log_sigma() const { return 2 * effects; }
-  constexpr int log_proportional() const { return 2 * effects + 1; }
-  constexpr int size() const { return 2 * effects + 2; }
-  /// Only combined error has the last one.
-  constexpr int used(ErrorModel error) const {
-    return size() - (error == ErrorModel::combined ? 0 : 1);
-  }
-};
-
-inline constexpr int max_shared = SharedIndex{max_effects}.size();
-using SharedVector = std::array<double, max_shared>;
 
 }  // namespace nadir

@@ -1,9 +1,9 @@
 // Turns posterior draws into forecasts of progression. A team takes a chain, and a lane a draw.
 #pragma once
 
-#include "kernels/forecast/noise.hpp"
 #include "kernels/math/random.hpp"
-#include "kernels/models/curves.hpp"
+#include "kernels/models/errors/noise.hpp"
+#include "kernels/models/registered_curves.hpp"
 #include "kernels/reductions/forecast_view.hpp"
 #include "kernels/reductions/progression.hpp"
 #include "kernels/teams/team.hpp"
@@ -11,7 +11,7 @@
 namespace nadir {
 
 /// The draws first, first + 1, ... of one chain, and the forecasts made from them.
-template <class Model, class V>
+template <class Team, class V = typename Team::Lane>
 class DrawForecasts {
  public:
   NADIR_INLINE DrawForecasts(const ForecastView& view, int chain, int first)
@@ -20,8 +20,7 @@ class DrawForecasts {
         first_(first),
         last_lane_(view.draws - first > lane::size<V> ? lane::size<V> - 1 : view.draws - first - 1),
         rows_(view.values + (static_cast<std::size_t>(chain) * view.draws + first) * view.columns),
-        sigma_(read(view.sigma_column)),
-        proportional_(read(view.proportional_column)) {}
+        noise_(read_noise()) {}
 
   NADIR_INLINE void forecast(int patient) const {
     const ForecastStart start = view_.starts[patient];
@@ -38,7 +37,7 @@ class DrawForecasts {
   }
 
  private:
-  using Curve = typename Model::template Curve<V>;
+  using Curve = std::array<V, max_effects>;  ///< the natural effects
 
   /// Lanes past the last draw repeat it.
   NADIR_INLINE V read(int column) const {
@@ -55,12 +54,23 @@ class DrawForecasts {
     }
   }
 
+  NADIR_INLINE Noise<V> read_noise() const {
+    auto x = filled<V, max_noise_parameters>(V(0));
+    for (int p = 0; p < view_.error.parameters(); ++p)
+      x[p] = normal_scale(p < view_.error.scales() ? Transform::log : Transform::logit,
+                          read(view_.noise_column + p));
+    return Noise<V>::from(view_.error, x);
+  }
+
   NADIR_INLINE Curve curve_of(int patient) const {
-    std::array<V, Model::effects> theta;
-    for (int k = 0; k < Model::effects; ++k) {
-      theta[k] = normal_scale(effect_kind<Model>(k), read(view_.effect_columns[k] + patient));
-    }
-    return Curve(theta);
+    Curve natural;
+    for (int k = 0; k < view_.effects; ++k) natural[k] = read(view_.effect_columns[k] + patient);
+    return natural;
+  }
+
+  NADIR_INLINE V value(const Curve& curve, V day) const {
+    return with_curve<Team, any_effects>(view_.curve,
+                                         [&](auto kind) { return kind.value(curve.data(), day); });
   }
 
   /// One of the gaps from the index `shortest` on.
@@ -72,10 +82,12 @@ class DrawForecasts {
         [&](int i) { return view_.gaps[shortest + static_cast<int>(picks[i])]; });
   }
 
-  NADIR_INLINE V measure(const Curve& curve, V day, V z) const {
-    const V value = with_noise(view_.error, curve.value(day).f, sigma_, proportional_, z);
+  NADIR_INLINE V measure(const Curve& curve, V day, const std::array<V, 4>& uniform) const {
+    const V value =
+        noise_.draw(view_.error, this->value(curve, day), uniform[1], uniform[2], uniform[3]);
     const V limit(view_.detection_limit);
-    return lane::select(value <= limit, censored_as(view_.rule, limit), value);
+    return lane::select(value <= lane::max(limit, lane_of<V>(view_.error.zero_limit)),
+                        censored_as(view_.rule, limit), value);
   }
 
   NADIR_INLINE V progression_day(const Curve& curve, const ForecastStart& start,
@@ -88,20 +100,16 @@ class DrawForecasts {
     V day(start.last_visit);
     V progressed = never<V>();
     int shortest = start.first_gap;
-    // Four uniform numbers make two visits.
-    for (std::uint32_t pair = 0;; ++pair) {
-      const std::array<V, 4> uniform = random.uniforms<V>(pair, view_.first_draw + first_);
-      const std::array<V, 2> noise = RandomStream::normal_pair(uniform[2], uniform[3]);
-      for (int visit = 0; visit < 2; ++visit) {
-        day += gap(uniform[visit], shortest);
-        shortest = 0;
-        course.assess(rule, day, measure(curve, day, noise[visit]));
-        const V date = course.date(rule, day);
-        progressed = lane::min(progressed, lane::select(course.confirmed(rule), date, never<V>()));
-        // Under first dating, a run of high values that began in the window is followed beyond it.
-        if (!lane::any<V>(date <= end && progressed > end && day <= end + V(longest_wait))) {
-          return lane::select(progressed <= end, progressed, never<V>());
-        }
+    for (std::uint32_t visit = 0;; ++visit) {
+      const std::array<V, 4> uniform = random.uniforms<V>(visit, view_.first_draw + first_);
+      day += gap(uniform[0], shortest);
+      shortest = 0;
+      course.assess(rule, day, measure(curve, day, uniform));
+      const V date = course.date(rule, day);
+      progressed = lane::min(progressed, lane::select(course.confirmed(rule), date, never<V>()));
+      // Under first dating, a run of high values that began in the window is followed beyond it.
+      if (!lane::any<V>(date <= end && progressed > end && day <= end + V(longest_wait))) {
+        return lane::select(progressed <= end, progressed, never<V>());
       }
     }
   }
@@ -113,7 +121,7 @@ class DrawForecasts {
     for (int step = 1; step <= view_.steps; ++step) {
       const V day(start.landmark +
                   view_.horizon * static_cast<float>(step) / static_cast<float>(view_.steps));
-      const lane::Mask<V> under = curve.value(day).f <= V(start.frozen_threshold);
+      const lane::Mask<V> under = value(curve, day) <= V(start.frozen_threshold);
       from = lane::select(under, lane::min(from, day), from);
       until = lane::select(under, day, until);
     }
@@ -128,8 +136,7 @@ class DrawForecasts {
   int first_;
   int last_lane_;
   float* rows_;
-  V sigma_;
-  V proportional_;
+  Noise<V> noise_;
 };
 
 struct ForecastKernel {
@@ -137,13 +144,8 @@ struct ForecastKernel {
 
   template <TeamLike Team>
   NADIR_INLINE static void run(Team& team, const View& view, int chain) {
-    visit_curve(view.curve, [&](auto model) { run_curve<decltype(model)>(team, view, chain); });
-  }
-
-  template <class Model, TeamLike Team>
-  NADIR_INLINE static void run_curve(Team& team, const View& view, int chain) {
     team.each(view.draws, [&](int first) {
-      const DrawForecasts<Model, typename Team::Lane> draws(view, chain, first);
+      const DrawForecasts<Team> draws(view, chain, first);
       for (int patient = 0; patient < view.patients; ++patient) draws.forecast(patient);
     });
   }

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "kernels/math/philox.hpp"
-#include "kernels/models/population.hpp"
+#include "kernels/models/population/shared.hpp"
 #include "kernels/reductions/progression_rule.hpp"
 
 namespace nadir {
@@ -31,8 +31,9 @@ struct ForecastStart {
 };
 
 struct ForecastView {
-  CurveKind curve = CurveKind::biexponential;
-  ErrorModel error = ErrorModel::additive;
+  int curve = 0;  ///< in the registry
+  int effects = 0;
+  ErrorFamily error;
   ForecastMethod method = ForecastMethod::simulated_visits;
   ProgressionRule rule;
   float horizon = 0;
@@ -47,8 +48,7 @@ struct ForecastView {
   int draws = 0;
   int columns = 0;
   std::array<int, max_effects> effect_columns{};  ///< the first patient's
-  int sigma_column = 0;
-  int proportional_column = 0;
+  int noise_column = 0;                           ///< the first of the error family's parameters
   int forecast_column = 0;
   RandomKey key{};
   int first_draw = 0;

@@ -17,12 +17,12 @@ NADIR_BACKEND_SUITE(CurveDensities);
 
 std::vector<CurveCase> every_curve_case() {
   std::vector<CurveCase> cases;
-  for (const CurveKind curve : {CurveKind::biexponential, CurveKind::stein_fojo}) {
-    for (const ErrorModel error :
-         {ErrorModel::additive, ErrorModel::combined, ErrorModel::lognormal}) {
+  for (const CurveKind curve : {curve_named("biexponential"), curve_named("stein-fojo")}) {
+    for (const ErrorScale error :
+         {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
       cases.push_back({curve, error, Baseline::pooled, 3});
     }
-    cases.push_back({curve, ErrorModel::additive, Baseline::first_value, 0});
+    cases.push_back({curve, ErrorScale::additive, Baseline::first_value, 0});
   }
   return cases;
 }
@@ -82,7 +82,7 @@ TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
   const Backend wide{backend.target, Precision::float64};
   for (const CurveCase& kind : every_curve_case()) {
     const testing::PriorDraw draw(kind, {1, 31, 32, 33, 4, 2}, 1);
-    const auto effects = static_cast<int>(effect_names(kind.curve).size());
+    const auto effects = static_cast<int>(kind.curve.effects.size());
     BlockedChains tuned(wide, testing::short_run(3, 200), {1, 2}, draw.fit, {});
     testing::warm_up(tuned, wide.target);
     const CurvePositions exact(wide, kind.curve, tuned.view());
@@ -102,7 +102,7 @@ TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
       const double slope = central_difference(exact, wide.target, exact_at, exact_at[i]);
       ASSERT_NEAR(tested.gradient(0, tested_at[i]), slope,
                   by_precision(1e-2, 1e-6) * (1 / scales[exact_at[i]] + std::abs(slope)))
-          << curve_name(kind.curve) << ' ' << error_name(kind.error) << ", coordinate " << i;
+          << kind.curve.name << ' ' << error_name(kind.error) << ", coordinate " << i;
     }
   }
 }
@@ -112,12 +112,12 @@ TEST_P(CurveDensities, PassTheCheckThatAGpuMust) {
 }
 
 /// The manual's equations, term by term.
-double plain_log_likelihood(const CurveModel& model, const Patient& patient,
+double plain_log_likelihood(const ModelSpec& model, const Patient& patient,
                             std::span<const double> effects, double sigma, double b) {
   double sum = 0;
   for (const Visit& visit : patient.visits) {
-    const double f = curve_value(model.curve, effects, visit.time);
-    const bool logs = model.error == ErrorModel::lognormal;
+    const double f = model.curve.value(effects, visit.time);
+    const bool logs = model.error == ErrorScale::lognormal;
     const double sd = std::hypot(sigma, b * f);
     const double z = (logs ? std::log(visit.value / f) : visit.value - f) / sd;
     sum += visit.censored ? std::log(normal_cdf(z))
@@ -136,7 +136,7 @@ void expect_plain_log_likelihoods(const CurveFit& fit, const DrawStore& draws) {
   };
   for (std::size_t i = 0; i < fit.members.size(); ++i) {
     std::vector<double> effects;
-    for (const std::string& name : effect_names(fit.model.curve)) effects.push_back(last(name, i));
+    for (const std::string& name : fit.model.curve.effect_names()) effects.push_back(last(name, i));
     EXPECT_NEAR(last("log_likelihood", i),
                 plain_log_likelihood(fit.model, *fit.members[i].patient, effects, last("sigma", 0),
                                      last("b", 0)),
@@ -176,7 +176,7 @@ double density_at(const Backend& backend, const Visit& visit, const std::array<d
       backend.width() * (backend.precision == Precision::float32 ? sizeof(float) : sizeof(double));
   std::memset(backend.on_host(chains.view()->tuning.as<char>()) + TuningFields{4}.centre() * row, 0,
               4 * row);
-  const CurvePositions points(backend, CurveKind::biexponential, chains.view());
+  const CurvePositions points(backend, curve_named("biexponential"), chains.view());
   const std::array<double, 4> first_sds{0.6, 0.6, 0.6, 0.2};
   for (int k = 0; k < 4; ++k) points.move(0, k * backend.width(), theta.at(k) / first_sds.at(k));
   run_tasks(backend.target, points.evaluate());

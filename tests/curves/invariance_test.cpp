@@ -25,7 +25,7 @@ class ChainAtTruth {
         backend_{cuda_usable() ? Target::cuda : usable_cpu_targets().back(), Precision::float64},
         chains_(backend_, testing::short_run(1, 160), {seed, 0}, fit, {}),
         members_(PackedCohort(backend_, fit).members()),
-        at_{static_cast<int>(effect_names(fit.model.curve).size())} {
+        at_{static_cast<int>(fit.model.curve.effects.size())} {
     testing::warm_up(chains_, backend_.target);
   }
 
@@ -132,7 +132,7 @@ struct Drift {
 
 /// `mistake` changes the model that is fitted, but not the one that made the data.
 std::map<std::string, Drift> drifts(const CurveCase& kind, std::uint32_t cohorts,
-                                    void (*mistake)(CurveModel&)) {
+                                    void (*mistake)(ModelSpec&)) {
   std::map<std::string, std::vector<std::vector<double>>> changes;
   for (std::uint32_t seed = 0; seed < cohorts; ++seed) {
     const PriorDraw truth(kind, {1, 2, 3, 3, 4, 5, 6, 6}, seed);
@@ -165,7 +165,7 @@ std::map<std::string, Drift> drifts(const CurveCase& kind, std::uint32_t cohorts
 class Invariance : public ::testing::TestWithParam<CurveCase> {};
 
 TEST_P(Invariance, EachMoveAloneMovesButDriftsNowhere) {
-  for (const auto& [name, drift] : drifts(GetParam(), 1200, [](CurveModel&) {})) {
+  for (const auto& [name, drift] : drifts(GetParam(), 1200, [](ModelSpec&) {})) {
     EXPECT_LT(drift.largest_z, 4.5) << name;
     EXPECT_GT(drift.largest_sd, 0.2) << name;
   }
@@ -174,11 +174,11 @@ TEST_P(Invariance, EachMoveAloneMovesButDriftsNowhere) {
 INSTANTIATE_TEST_SUITE_P(
     Models, Invariance,
     ::testing::Values(CurveCase{.covariates = 3},
-                      CurveCase{.error = ErrorModel::combined, .covariates = 2},
-                      CurveCase{CurveKind::stein_fojo, ErrorModel::lognormal}));
+                      CurveCase{.error = ErrorScale::combined, .covariates = 2},
+                      CurveCase{curve_named("stein-fojo"), ErrorScale::lognormal}));
 
 TEST(InvarianceCheck, CatchesAWrongPrior) {
-  auto found = drifts({.covariates = 3}, 1200, [](CurveModel& model) {
+  auto found = drifts({.covariates = 3}, 1200, [](ModelSpec& model) {
     model.prior.omega[0].scale *= 0.5;
     model.horseshoe.expected = 2;
   });

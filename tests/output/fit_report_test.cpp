@@ -23,7 +23,8 @@ Figure figure_named(const Report& report, const std::string& name) {
 TEST(PatientPanel, DrawsTheCurveItsResistantPartAndAFallingProgressionLine) {
   const Patient patient{"A", {{0, 2}, {50, 1}, {100, 1.2}}};
   const ProgressionRule rule{.rise = 0.5, .ratio = 1.25};
-  const PatientCurve curve = patient_curve(CurveKind::biexponential, {{-0.02, 0.01, 0.1, 2}}, 100);
+  const PatientCurve curve =
+      patient_curve(curve_named("biexponential"), {{-0.02, 0.01, 0.1, 2}}, 100);
   const Panel panel = patient_panel(patient, {}, curve, {.rule = rule});
   EXPECT_NEAR(panel.layers[0].y.back(), 2 * (0.1 * std::exp(1) + 0.9 * std::exp(-2)), 1e-4);
   EXPECT_NEAR(panel.layers[1].y.front(), 0.2, 1e-4);

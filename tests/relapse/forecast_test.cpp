@@ -15,7 +15,7 @@ using CurveDraw = std::array<double, 4>;
 struct ForecastCase {
   ForecastSettings settings{
       .rule = preset("imwg", "g/dL"), .cycle = 28, .horizon = 168, .steps = 168};
-  ErrorModel error = ErrorModel::additive;
+  ErrorScale error = ErrorScale::additive;
   Monitoring monitoring{{10, 25, 28, 28, 31, 60}};
   std::vector<Visit> visits = monthly({2, 1, 0.6, 0.5});
   double landmark = 100;
@@ -29,7 +29,7 @@ constexpr std::size_t forecast_draws = 10'002;
 
 Risk kernel_risk(const Backend& backend, const ForecastCase& given,
                  std::size_t window = forecast_draws) {
-  Forecaster forecaster(given.settings, CurveKind::biexponential, given.error, given.monitoring,
+  Forecaster forecaster(given.settings, curve_named("biexponential"), given.error, given.monitoring,
                         {{"A", given.landmark, standing_at(given.settings.rule, given.visits)}});
   DrawLayout layout{{{"rho_s"}, {"rho_r"}, {"pi_r"}, {"m0"}, {"sigma"}, {"b"}}};
   for (const Variable& variable : forecaster.variables()) layout.variables.push_back(variable);
@@ -68,8 +68,8 @@ double plain_risk(const ForecastCase& given, double days) {
       const double day = visits.back().time + gaps[random.index(gaps.size())];
       if (day <= given.landmark) continue;
       const double f = plain_curve(given.curves[path % given.curves.size()], day);
-      const double b = given.error == ErrorModel::combined ? given.proportional : 0;
-      const double value = given.error == ErrorModel::lognormal
+      const double b = given.error == ErrorScale::combined ? given.proportional : 0;
+      const double value = given.error == ErrorScale::lognormal
                                ? f * std::exp(given.sigma * random.normal())
                                : f + std::hypot(given.sigma, b * f) * random.normal();
       const double limit = given.monitoring.detection_limit;
@@ -94,8 +94,8 @@ void expect_plain_risk(const Backend& backend, const ForecastCase& given) {
 
 NADIR_BACKEND_SUITE(ForecastKernelTest);
 
-TEST_P(ForecastKernelTest, AgreesWithAPlainSimulationUnderEveryErrorModel) {
-  for (const auto error : {ErrorModel::additive, ErrorModel::combined, ErrorModel::lognormal}) {
+TEST_P(ForecastKernelTest, AgreesWithAPlainSimulationUnderEveryErrorScale) {
+  for (const auto error : {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
     ForecastCase given{.error = error};
     given.curves[0][1] = 0.005;
     expect_plain_risk(GetParam(), given);
@@ -123,7 +123,7 @@ TEST_P(ForecastKernelTest, DoesNotDependOnHowDrawsAreCutIntoWindows) {
 }
 
 TEST_P(ForecastKernelTest, TakesACurveThatOverflowsAsProgression) {
-  EXPECT_EQ(kernel_risk(GetParam(), {.error = ErrorModel::combined, .curves = {{-0.03, 8, 0.1, 2}}})
+  EXPECT_EQ(kernel_risk(GetParam(), {.error = ErrorScale::combined, .curves = {{-0.03, 8, 0.1, 2}}})
                 .at_horizon(),
             1);
 }

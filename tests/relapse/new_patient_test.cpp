@@ -12,7 +12,7 @@ namespace nadir::testing {
 namespace {
 
 /// Two draws of the population so unlike that a patient's data must reweight them.
-SavedModel two_populations(ErrorModel error) {
+SavedModel two_populations(ErrorScale error) {
   return {.error = error,
           .population = {.count = 2,
                          .covariates = 1,
@@ -32,10 +32,10 @@ double plain_likelihood(const SavedModel& model, std::size_t draw,
     const double f =
         std::exp(theta[3]) * (share * std::exp(std::exp(theta[1]) * visit.time) +
                               (1 - share) * std::exp(-std::exp(theta[0]) * visit.time));
-    const double b = model.error == ErrorModel::combined ? model.population.proportional[draw] : 0;
+    const double b = model.error == ErrorScale::combined ? model.population.proportional[draw] : 0;
     const double sd = std::hypot(model.population.sigma[draw], b * f);
     const double z =
-        (model.error == ErrorModel::lognormal ? std::log(visit.value / f) : visit.value - f) / sd;
+        (model.error == ErrorScale::lognormal ? std::log(visit.value / f) : visit.value - f) / sd;
     likelihood *= visit.censored ? std::erfc(-z / std::sqrt(2.0)) / 2 : std::exp(-z * z / 2) / sd;
   }
   return std::isfinite(likelihood) ? likelihood : 0;
@@ -82,7 +82,7 @@ TEST_P(NewPatientTest, AgreesWithImportanceSamplingAndReweightsThePopulation) {
   const ForecastSettings forecast{
       .rule = preset("imwg", "g/dL"), .cycle = 28, .horizon = 168, .steps = 168};
 
-  for (const auto error : {ErrorModel::additive, ErrorModel::combined, ErrorModel::lognormal}) {
+  for (const auto error : {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
     const SavedModel model = two_populations(error);
     const auto expected = weighted_means_and_errors(model, patient, 0.7);
     const Patient with_future = [&] {

@@ -26,7 +26,7 @@ void expect_standard_normal(const std::vector<double>& values) {
 }
 
 TEST(SimulateCohort, FollowsTheFittedModelUnderEveryError) {
-  for (const auto error : {ErrorModel::additive, ErrorModel::combined, ErrorModel::lognormal}) {
+  for (const auto error : {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
     Simulation simulation = plain_simulation();
     simulation.error = error;
     simulation.detection_limit = -std::numeric_limits<double>::infinity();
@@ -42,9 +42,9 @@ TEST(SimulateCohort, FollowsTheFittedModelUnderEveryError) {
       for (const Visit& visit : cohort.patients[i].visits) {
         const double f =
             m0 * (pi_r * std::exp(rho_r * visit.time) + (1 - pi_r) * std::exp(rho_s * visit.time));
-        const double sd = std::hypot(0.1, error == ErrorModel::combined ? 0.2 * f : 0);
+        const double sd = std::hypot(0.1, error == ErrorScale::combined ? 0.2 * f : 0);
         residuals.push_back(
-            (error == ErrorModel::lognormal ? std::log(visit.value / f) : visit.value - f) / sd);
+            (error == ErrorScale::lognormal ? std::log(visit.value / f) : visit.value - f) / sd);
       }
     }
     expect_standard_normal(shares);

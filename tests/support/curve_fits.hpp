@@ -14,8 +14,8 @@
 namespace nadir::testing {
 
 struct CurveCase {
-  CurveKind curve = CurveKind::biexponential;
-  ErrorModel error = ErrorModel::additive;
+  CurveKind curve = curve_named("biexponential");
+  ErrorScale error = ErrorScale::additive;
   Baseline baseline = Baseline::pooled;
   int covariates = 0;
 };
@@ -24,7 +24,7 @@ struct CurveCase {
 class PriorDraw {
  public:
   PriorDraw(const CurveCase& kind, const std::vector<int>& visits, std::uint32_t seed)
-      : random_(seed, {}), index_{static_cast<int>(effect_names(kind.curve).size())} {
+      : random_(seed, {}), index_{static_cast<int>(kind.curve.effects.size())} {
     describe_model(kind);
     draw_shared();
     draw_horseshoe(kind.covariates, visits.size());
@@ -38,12 +38,12 @@ class PriorDraw {
   Shrinkages shrinkage{};
   std::array<std::vector<double>, max_regressions> beta;
   std::array<std::vector<double>, max_regressions> log_lambda;
-  std::vector<std::array<double, max_effects>> theta;
-  std::vector<std::array<double, max_effects>> offset;
+  std::vector<Effects> theta;
+  std::vector<Effects> offset;
 
  private:
   void describe_model(const CurveCase& kind) {
-    CurveModel& model = fit.model = {kind.curve, kind.error, kind.baseline};
+    ModelSpec& model = fit.model = {kind.curve, kind.error, kind.baseline};
     const ScalePrior::Family log_normal = ScalePrior::Family::log_normal;
     model.prior = {
         .alpha_mean = {-3.5, -5.8, -1.5, 0},
@@ -53,7 +53,7 @@ class PriorDraw {
         .proportional = {.scale = 0.2}};
     model.prior.alpha_mean.at(index_.effects - 1) = 0;
     model.horseshoe = {
-        .slab_shape = 3, .slab_scale = 0.3, .times_sigma = kind.error == ErrorModel::combined};
+        .slab_shape = 3, .slab_scale = 0.3, .times_sigma = kind.error == ErrorScale::combined};
   }
 
   double draw_log_scale(const ScalePrior& prior) {
@@ -105,18 +105,18 @@ class PriorDraw {
         mean.at(r + 1) += fit.design.values.back() * beta.at(r)[j];
     }
     std::array<double, max_effects>& own = theta.emplace_back();
-    std::array<double, max_effects> natural{};
+    Effects natural{};
     for (int k = 0; k < index_.effects; ++k) {
       own.at(k) = shared.at(index_.alpha(k)) + mean.at(k) +
                   std::exp(shared.at(index_.log_omega(k))) * random_.normal();
-      natural.at(k) = natural_effect(fit.model.curve, k, own.at(k));
+      natural.at(k) = fit.model.curve.natural(k, own.at(k));
     }
     Patient& patient = patients_.emplace_back();
     patient.id = std::to_string(patients_.size());
     const double first = patients_.size() % 2 == 0 ? 0 : 15;
     for (int visit = 0; visit < visits; ++visit) {
       const double time = first + 150.0 * visit / visits;
-      patient.visits.push_back(observe(time, curve_value(fit.model.curve, natural, time)));
+      patient.visits.push_back(observe(time, fit.model.curve.value(natural, time)));
     }
     fit.members.push_back({.patient = &patient});
   }
@@ -124,11 +124,11 @@ class PriorDraw {
   Visit observe(double time, double f) {
     constexpr double limit = 0.3;
     const double sigma = std::exp(shared.at(index_.log_sigma()));
-    const double b = fit.model.error == ErrorModel::combined
+    const double b = fit.model.error == ErrorScale::combined
                          ? std::exp(shared.at(index_.log_proportional()))
                          : 0;
     const double noise = std::hypot(sigma, b * f) * random_.normal();
-    const double value = fit.model.error == ErrorModel::lognormal ? f * std::exp(noise) : f + noise;
+    const double value = fit.model.error == ErrorScale::lognormal ? f * std::exp(noise) : f + noise;
     return {time, std::max(value, limit), value <= limit};
   }
 

@@ -2,10 +2,10 @@
 #include <gtest/gtest.h>
 
 #include "host/models/curve_posterior.hpp"
-#include "kernels/models/biexponential.hpp"
-#include "kernels/models/curve_density.hpp"
-#include "kernels/samplers/blocked/learn.hpp"
+#include "kernels/models/curves/biexponential.hpp"
+#include "kernels/samplers/blocked/adaptation.hpp"
 #include "kernels/samplers/blocked/sweep.hpp"
+#include "kernels/samplers/curve_density.hpp"
 #include "tests/support/curve_fits.hpp"
 #include "tests/support/thread_team.hpp"
 
@@ -27,7 +27,7 @@ bool run_on_threads(const Backend& backend, const Task& task, int members) {
 /// A warm-up and a few draws, with every move in use.
 std::vector<float> threaded_curve_draws(Sampler sampler, int members) {
   const Backend backend{std::min({NADIR_BUILT_TARGETS}), Precision::float64};
-  testing::PriorDraw draw({.error = ErrorModel::combined, .covariates = 5}, {1, 2, 3, 4, 5, 6, 7},
+  testing::PriorDraw draw({.error = ErrorScale::combined, .covariates = 5}, {1, 2, 3, 4, 5, 6, 7},
                           1);
   draw.fit.log_likelihood = Pointwise::record;
   // Team size changes the order of sums, and each sweep magnifies that rounding. So the lessons

@@ -8,33 +8,34 @@
 
 #include "host/analysis/calibrate/experiment.hpp"
 #include "host/core/errors.hpp"
+#include "host/core/result_table.hpp"
 #include "host/core/statistics.hpp"
 #include "host/data/encoding.hpp"
 #include "host/models/curve_posterior.hpp"
 #include "host/models/simulate.hpp"
+#include "host/models/visit_law.hpp"
 
 namespace nadir {
 namespace {
 
 /// Beyond this many SDs of its noise, a value in double precision has too few digits for the noise.
 constexpr double most_resolvable_sds = 1e12;
-constexpr double lognormal_detection_limit = 0.01;
 
-CurveModel calibrated_model(const ModelOptions& options) {
-  return curve_model(options, options.error.value(), {});
+ModelSpec calibrated_model(const ModelOptions& options) {
+  return model_spec(options, options.error.plainest(), {});
 }
 
 double simulated_detection_limit(const CurveCalibration& options) {
   if (options.simulated.censoring == Censoring::exact)
     return -std::numeric_limits<double>::infinity();
   return options.detection_limit.value_or(
-      options.simulated.error == ErrorModel::lognormal ? lognormal_detection_limit : 0);
+      usual_detection_limit(options.simulated.error.plainest()));
 }
 
-double draw_scale(const ScalePrior& prior, Random& random) {
+double draw_from(const Prior& prior, Random& random) {
   const double z = random.normal();
-  const bool half_normal = prior.family == ScalePrior::Family::half_normal;
-  return prior.scale * (half_normal ? std::abs(z) : std::exp(prior.log_sd * z));
+  return prior.centre +
+         (prior.family == Prior::Family::normal ? prior.sd * z : std::log(std::abs(z)));
 }
 
 /// Student's t with two degrees of freedom has a quantile in closed form.
@@ -64,40 +65,38 @@ Design covariates_in_turn(const Design& own, std::size_t patients) {
   return design;
 }
 
-/// log Phi(z), by the asymptotic series where Phi underflows.
-double log_share_below(double z) {
-  if (z > -37) return std::log(normal_cdf(z));
-  return -z * z / 2 - std::log(-z * std::sqrt(2 * std::numbers::pi)) - 1 / (z * z);
-}
-
-// Written apart from the kernels' likelihood, so that a fault in theirs cannot cancel itself.
-double curve_log_likelihood(const CurveModel& model, const Cohort& cohort,
+double curve_log_likelihood(const ModelSpec& model, const Cohort& cohort,
                             const Parameters& parameters) {
-  const double sigma = parameters.at("sigma")[0];
-  const double b = model.error == ErrorModel::combined ? parameters.at("b")[0] : 0;
-  const std::vector<std::string> names = effect_names(model.curve);
-  std::vector<double> effects(names.size());
+  Population population;
+  for (int d = 0; const SharedParameter& parameter : shared_parameters(model)) {
+    if (parameter.effect < 0)
+      population.shared.at(d) =
+          normal_scale(parameter.transform, parameters.at(parameter.variable)[0]);
+    ++d;
+  }
+  const Noise<double> noise = population.noise(model);
+  const std::vector<std::string> names = model.curve.effect_names();
+  Effects effects{};
   double total = 0;
   for (std::size_t index = 0; index < cohort.patients.size(); ++index) {
-    for (std::size_t k = 0; k < names.size(); ++k) effects[k] = parameters.at(names[k])[index];
-    for (const Visit& visit : cohort.patients[index].visits) {
-      const double f = curve_value(model.curve, effects, visit.time);
-      const double sd = std::sqrt(sigma * sigma + b * f * b * f);
-      const double z =
-          (model.error == ErrorModel::lognormal ? std::log(visit.value / f) : visit.value - f) / sd;
-      total += visit.censored ? log_share_below(z) : -z * z / 2 - std::log(sd);
-    }
+    for (std::size_t k = 0; k < names.size(); ++k) effects.at(k) = parameters.at(names[k])[index];
+    for (const Visit& visit : cohort.patients[index].visits)
+      total +=
+          visit_log_likelihood(model.error, noise, model.curve.value(effects, visit.time), visit);
   }
   return total;
 }
 
 void refuse_unrepresentable(const Cohort& cohort, const Simulation& simulation) {
-  const double largest = simulation.error == ErrorModel::additive
-                             ? most_resolvable_sds * simulation.population.sigma
-                             : std::numeric_limits<float>::max();
+  const ErrorFamily& error = simulation.model.error.family;
+  const double largest =
+      error.scale == ErrorScale::additive
+          ? most_resolvable_sds * simulation.population.noise(simulation.model).scale(0)
+          : std::numeric_limits<float>::max();
   for (const Patient& patient : cohort.patients) {
     for (const Visit& visit : patient.visits) {
-      const bool underflows = simulation.error == ErrorModel::lognormal && visit.value <= 0;
+      const bool underflows =
+          error.scale == ErrorScale::lognormal && visit.value <= 0 && error.zero_limit == 0;
       if (visit.value <= largest && !underflows) continue;
       throw InputError(fmt::format(
           "the prior gives a value of {:.2g} on day {:g}, which cannot be represented with its "
@@ -116,12 +115,13 @@ class CurveSimulator {
         model_(calibrated_model(options.simulated)),
         fitted_model_(calibrated_model(options.fitted)),
         fitted_censoring_(options.fitted.censoring),
-        simulation_{.curve = model_.curve,
-                    .error = model_.error,
+        simulation_{.model = model_,
                     .detection_limit = simulated_detection_limit(options),
                     .stop_at = options.stop_at} {}
 
-  double noise() const { return model_.prior.sigma.scale; }
+  double noise() const {
+    return significant(std::exp(shared_parameters(model_)[model_.index().noise(0)].prior.centre));
+  }
 
   Trial operator()(RandomKey key) const {
     Random random(key);
@@ -138,7 +138,7 @@ class CurveSimulator {
         simulate_cohort(simulation, design_.size, covariates, derive_key(random(), {}));
     refuse_unrepresentable(made.cohort, simulation);
 
-    const std::vector<std::string> names = effect_names(model_.curve);
+    const std::vector<std::string> names = model_.curve.effect_names();
     for (std::size_t k = 0; k < names.size(); ++k) {
       for (const auto& effects : made.effects) trial.truth[names[k]].push_back(effects[k]);
     }
@@ -147,50 +147,43 @@ class CurveSimulator {
     };
     trial.posterior = [model = fitted_model_, cohort = as_fitted(std::move(made.cohort)),
                        covariates = std::move(covariates)] {
-      CurveFit fit{.model = model, .design = covariates};
-      for (const Patient& patient : cohort.patients) fit.members.push_back({&patient});
+      CurveFit fit = whole_cohort_fit(cohort, model);
+      fit.design = covariates;
       return curve_posterior(std::move(fit));
     };
     return trial;
   }
 
  private:
-  PopulationValues draw_population(Random& random, Parameters& truth) const {
-    const PopulationPrior& prior = model_.prior;
-    PopulationValues values;
-    for (std::size_t k = 0; k < effect_names(model_.curve).size(); ++k) {
-      values.alpha[k] = prior.alpha_mean[k] + prior.alpha_sd[k] * random.normal();
-      values.omega[k] = draw_scale(prior.omega[k], random);
-      truth["alpha"].push_back(values.alpha[k]);
-      truth["omega"].push_back(values.omega[k]);
-    }
-    values.sigma = draw_scale(prior.sigma, random);
-    truth["sigma"] = {values.sigma};
-    if (model_.error == ErrorModel::combined) {
-      values.proportional = draw_scale(prior.proportional, random);
-      truth["b"] = {values.proportional};
+  Population draw_population(Random& random, Parameters& truth) const {
+    Population values;
+    for (int d = 0; const SharedParameter& parameter : shared_parameters(model_)) {
+      const double x = values.shared.at(d++) = draw_from(parameter.prior, random);
+      truth[parameter.variable].push_back(natural_scale(parameter.transform, x));
     }
     return values;
   }
 
-  void draw_coefficients(std::size_t columns, Random& random, PopulationValues& values,
+  void draw_coefficients(std::size_t columns, Random& random, Population& values,
                          Parameters& truth) const {
     if (columns == 0) return;
-    const HorseshoePrior& prior = model_.horseshoe;
+    const HorseshoePrior& prior = model_.population.horseshoe;
     const double tau0 =
-        prior.global_scale(columns, design_.size) * (prior.times_sigma ? values.sigma : 1);
-    for (const int effect : regressed_effects(model_.curve)) {
+        prior.global_scale(columns, design_.size) *
+        (prior.times_sigma ? std::exp(values.shared.at(model_.index().noise(0))) : 1);
+    for (const int effect : model_.population.regressed) {
       const double tau = tau0 * draw_half_t2(random);
       const double c2 =
           prior.slab_scale / boost::random::gamma_distribution<double>(prior.slab_shape)(random);
       for (std::size_t column = 0; column < columns; ++column) {
         const double u = tau * draw_half_t2(random);
-        values.beta[effect].push_back(random.normal() * u * std::sqrt(c2 / (c2 + u * u)));
+        values.beta.push_back(random.normal() * u * std::sqrt(c2 / (c2 + u * u)));
       }
-      const std::string name = effect_names(model_.curve)[effect];
+      const std::string name = model_.curve.effect_names()[effect];
       truth["tau_" + name] = {tau};
       truth["c2_" + name] = {c2};
-      truth["beta_" + name] = values.beta[effect];
+      truth["beta_" + name].assign(values.beta.end() - static_cast<std::ptrdiff_t>(columns),
+                                   values.beta.end());
     }
   }
 
@@ -205,8 +198,8 @@ class CurveSimulator {
   TrialDesign design_;
   Design own_covariates_;
   std::size_t simulated_columns_;
-  CurveModel model_;
-  CurveModel fitted_model_;
+  ModelSpec model_;
+  ModelSpec fitted_model_;
   Censoring fitted_censoring_;
   Simulation simulation_;
 };
@@ -238,7 +231,11 @@ Experiments make_experiments(const CurveCalibration& options, const DesignGrid& 
   Experiments experiments{.covariates = covariates.columns};
   for (const TrialDesign& design : grid_designs(grid, schedule)) {
     CurveCalibration noisy = options;
-    if (design.noise) {
+    if (design.noise && options.simulated.error.scale == ErrorScale::proportional) {
+      noisy.simulated.spec.error.b.centre = std::log(*design.noise);
+      if (options.fitted.spec.error.b == options.simulated.spec.error.b)
+        noisy.fitted.spec.error.b = noisy.simulated.spec.error.b;
+    } else if (design.noise) {
       noisy.simulated.sigma_scale = design.noise;
       // The fitted model keeps a scale of its own.
       if (options.fitted.sigma_scale == options.simulated.sigma_scale)

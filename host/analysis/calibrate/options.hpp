@@ -9,7 +9,7 @@
 #include "host/analysis/ou/ou_cohort.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/sampler_settings.hpp"
-#include "host/models/curve_model.hpp"
+#include "host/models/model_options.hpp"
 #include "kernels/reductions/progression_rule.hpp"
 
 namespace nadir {
@@ -52,7 +52,7 @@ struct CalibrationPlan {
   std::string fit_config;  ///< the file, if any, by which the fitted model differs
 };
 
-/// Both models state their error, the same one, and priors that are free of the data.
+/// Both models' errors have the same parameters, and their priors are free of the data.
 struct CurveCalibration {
   ModelOptions simulated;
   ModelOptions fitted;

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "host/core/parallel.hpp"
 #include "host/models/choose_target.hpp"
 
 namespace nadir {
@@ -26,15 +27,22 @@ void run_replicates(LongRun& run, const Study& study, Target target, const Conte
                                                        options.sampler.seed, unit + 1))) {
       units.push_back(unit);
     } else {
-      run.save(unit, Replicate(study, unit + 1, {}).result().to_rows());
+      run.save(unit, Replicate(study, unit + 1).result().to_rows());
     }
   }
+  std::vector<ErrorFamily> errors(options.replicates);
+  std::atomic<double> chosen = 0;
+  parallel_for(units.size(), [&](std::size_t i) {
+    errors[units[i]] = study.error_for(
+        bootstrap_split(study.cohort.patients.size(), options.sampler.seed, units[i] + 1), context);
+    context.progress("Choosing errors", (chosen += 1) / static_cast<double>(units.size()));
+  });
   // A replicate is held from its first fit to its last, so that memory is flat in their number.
   std::map<std::size_t, Replicate> open;
   std::mutex mutex;
   const auto replicate = [&](std::size_t unit) -> Replicate& {
     const std::scoped_lock lock(mutex);
-    return open.try_emplace(unit, study, unit + 1, fits).first->second;
+    return open.try_emplace(unit, study, unit + 1, fits, errors[unit]).first->second;
   };
   const auto make = [&](std::size_t index) {
     const std::size_t unit = units[index / fits.size()];

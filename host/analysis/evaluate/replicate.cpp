@@ -28,7 +28,7 @@ std::vector<double> row_numbers(const DatumRow& row) {
 auto fields_of(auto& fit) {
   return std::tie(fit.converged, fit.r_hat, fit.ess_bulk, fit.ess_tail, fit.mcse, fit.draws,
                   fit.thin, fit.retunes, fit.divergences, fit.error, fit.sampler, fit.precision,
-                  fit.shortfall);
+                  fit.shortfall, fit.tails, fit.zero_limit, fit.false_zeros);
 }
 
 std::optional<FitRecord> fit_record_of(const DatumRow& row) {
@@ -36,7 +36,7 @@ std::optional<FitRecord> fit_record_of(const DatumRow& row) {
   FitRecord fit;
   std::size_t column = 0;
   const auto fill = [&]<class... Field>(Field&... field) {
-    ((field = std::get<Field>(row.at(column++).value)), ...);
+    ((field = column < row.size() ? std::get<Field>(row[column++].value) : field), ...);
   };
   std::apply(fill, fields_of(fit));
   return fit;
@@ -45,7 +45,7 @@ std::optional<FitRecord> fit_record_of(const DatumRow& row) {
 /// Hardly a fit meets the rule with fewer draws.
 constexpr std::size_t first_check_of_study = 640;
 
-FitRecord record_of_fit(const FitResult& fit, ErrorModel error) {
+FitRecord record_of_fit(const FitResult& fit, const ErrorFamily& error) {
   const Summary worst = worst_diagnostics(fit.verdict.summaries);
   return {.converged = fit.verdict.converged,
           .r_hat = worst.r_hat,
@@ -55,10 +55,13 @@ FitRecord record_of_fit(const FitResult& fit, ErrorModel error) {
           .thin = static_cast<double>(fit.thin),
           .retunes = static_cast<double>(fit.retunes),
           .divergences = static_cast<double>(fit.divergences),
-          .error = error_name(error),
+          .error = std::string(name_of(error.scale)),
           .sampler = sampler_name(fit.sampler),
           .precision = fit.backend.precision == Precision::float32 ? "single" : "double",
-          .shortfall = fit.verdict.shortfalls.empty() ? "" : fit.verdict.shortfalls.front()};
+          .shortfall = fit.verdict.shortfalls.empty() ? "" : fit.verdict.shortfalls.front(),
+          .tails = std::string(name_of(error.tails)),
+          .zero_limit = error.zero_limit,
+          .false_zeros = error.false_zeros};
 }
 
 /// The copies of a patient are neighbours in `training`.
@@ -74,19 +77,6 @@ std::vector<Member> training_members(const Cohort& cohort,
   return members;
 }
 
-/// Lognormal error has no place for a bare zero, which only a test patient can then have.
-void censor_zeros_at_least_value(std::vector<Patient>& test, const Cohort& training) {
-  double least = INFINITY;
-  for (const Patient& patient : training.patients) {
-    for (const Visit& visit : patient.visits) least = std::min(least, visit.value);
-  }
-  for (Patient& patient : test) {
-    for (Visit& visit : patient.visits) {
-      if (visit.value == 0) visit = {visit.time, least, true, visit.row};
-    }
-  }
-}
-
 /// The user's choices are for the cohort's fits, and the GPU is busy with those.
 SamplerSettings for_new_patients(SamplerSettings sampler) {
   sampler.warmup = sampler.draws = sampler.thin = std::nullopt;
@@ -96,8 +86,9 @@ SamplerSettings for_new_patients(SamplerSettings sampler) {
 }  // namespace
 
 std::vector<std::string> FitRecord::columns() {
-  return {"converged", "r_hat",       "ess_bulk", "ess_tail", "mcse",      "draws",    "thin",
-          "retunes",   "divergences", "error",    "sampler",  "precision", "shortfall"};
+  return {"converged", "r_hat",   "ess_bulk",    "ess_tail",   "mcse",    "draws",
+          "thin",      "retunes", "divergences", "error",      "sampler", "precision",
+          "shortfall", "tails",   "zero_limit",  "false_zeros"};
 }
 
 std::vector<Datum> FitRecord::row() const {
@@ -164,7 +155,8 @@ std::vector<PlannedFit> planned_fits(const Study& study) {
   return fits;
 }
 
-Replicate::Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits)
+Replicate::Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits,
+                     const ErrorFamily& error)
     : study_(study),
       number_(number),
       fits_(std::move(fits)),
@@ -173,6 +165,7 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
   const EvaluateOptions& options = study.options;
   for (const std::size_t i : split_.training) training_.push_back(&study.cohort.patients[i]);
   for (const std::size_t i : split_.test) {
+    test_.push_back(&study.cohort.patients[i]);
     result_.test_patients.push_back(study.cohort.patients[i].id);
   }
   const std::vector<double> blank(split_.test.size(), undefined);
@@ -187,16 +180,9 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
                                  : 0);
   }
   if (options.models.front() == StudyModel::linear) forecast_linearly(0);
-  if (!fits_.empty()) prepare_fits();
-}
-
-void Replicate::prepare_fits() {
-  Cohort training;
-  for (const Patient* patient : training_) training.patients.push_back(*patient);
-  model_ = study_.model_for(training);
+  if (fits_.empty()) return;
+  model_ = model_spec(study.options.model, error, training_, study.cohort.unit);
   monitoring_ = learn_monitoring(training_);
-  for (const std::size_t i : split_.test) test_.push_back(study_.cohort.patients[i]);
-  if (model_.error == ErrorModel::lognormal) censor_zeros_at_least_value(test_, training);
 }
 
 void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
@@ -231,8 +217,8 @@ FitKey Replicate::key_of(std::size_t landmark, std::size_t model) const {
 std::vector<std::size_t> Replicate::entrants(std::size_t landmark) const {
   std::vector<std::size_t> entering;
   for (std::size_t i = 0; i < test_.size(); ++i) {
-    if (model_.baseline == Baseline::pooled ||
-        test_[i].visits.front().time <= study_.options.window(landmark).landmark) {
+    if (model_.population.baseline == Baseline::pooled ||
+        test_[i]->visits.front().time <= study_.options.window(landmark).landmark) {
       entering.push_back(i);
     }
   }
@@ -253,13 +239,14 @@ Fit Replicate::make(std::size_t fit) {
   for (const std::size_t i :
        options.training_only ? std::vector<std::size_t>() : entrants(landmark)) {
     patients.push_back(split_.test[i]);
-    curve.members.push_back({.patient = &test_[i], .cutoff = day});
-    origins.push_back({test_[i].id, day, standing_at(study_.forecast.rule, test_[i].visits, day)});
+    curve.members.push_back({.patient = test_[i], .cutoff = day});
+    origins.push_back(
+        {test_[i]->id, day, standing_at(study_.forecast.rule, test_[i]->visits, day)});
   }
   const auto forecaster =
-      origins.empty() ? nullptr
-                      : std::make_shared<Forecaster>(study_.forecast, model_.curve, model_.error,
-                                                     monitoring_, std::move(origins));
+      origins.empty()
+          ? nullptr
+          : std::make_shared<Forecaster>(study_.forecast, model_, monitoring_, std::move(origins));
   FitKey key = key_of(landmark, model);
   if (options.training_only) key.landmark = std::numeric_limits<std::uint32_t>::max();
 
@@ -269,7 +256,7 @@ Fit Replicate::make(std::size_t fit) {
     curve.design = running.encoding->apply(study_.covariates_at(landmark), patients);
   }
   running.rule = std::make_shared<ForecastRule>(
-      forecaster, std::vector<std::string>{"alpha", "omega", "sigma", "b"},
+      forecaster, std::vector<std::string>{"alpha", "omega", "sigma", "b", "false_zeros"},
       study_.options.sampler.rule, options.max_mcse);
   return {.key = key,
           .posterior = curve_posterior(std::move(curve)),
@@ -283,10 +270,8 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
                                       const Context& context) {
   const EvaluateOptions& options = study_.options;
   const PlannedFit planned = fits_[fit];
-  const SavedModel saved{.curve = model_.curve,
-                         .error = model_.error,
-                         .baseline = model_.baseline,
-                         .population = population_draws(model_, *done.draws),
+  const SavedModel saved{.spec = model_,
+                         .population = population_draws(model_, *done.draws, most_saved_draws),
                          .monitoring = monitoring_};
   const Predictor predictor(saved, study_.forecast, for_new_patients(study_.options.sampler),
                             options.max_mcse, context.device.cpu_target);
@@ -297,7 +282,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
     std::vector<NewPatient> patients;
     std::vector<std::size_t> in_cohort;
     for (const std::size_t i : entering) {
-      patients.push_back({&test_[i], options.window(l).landmark});
+      patients.push_back({test_[i], options.window(l).landmark});
       in_cohort.push_back(split_.test[i]);
     }
     const Design design = encoding ? encoding->apply(study_.covariates_at(l), in_cohort) : Design();
@@ -320,7 +305,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
 void Replicate::take(std::size_t fit, const FitResult& done, const Context& context) {
   const auto [model, landmark, served] = fits_[fit];
   for (std::size_t l = landmark; l < landmark + served; ++l) {
-    result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error);
+    result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error.family);
   }
   if (study_.options.training_only) predict_test_patients(fit, done, context);
   const std::vector<std::size_t> entering = entrants(landmark);

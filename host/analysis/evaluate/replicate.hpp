@@ -30,6 +30,10 @@ struct FitRecord {
   std::string sampler;
   std::string precision;
   std::string shortfall;
+  // Units of format version 1 end here.
+  std::string tails = "normal";
+  double zero_limit = 0;
+  bool false_zeros = false;
 
   static std::vector<std::string> columns();
   std::vector<Datum> row() const;
@@ -70,7 +74,8 @@ std::vector<PlannedFit> planned_fits(const Study& study);
 class Replicate {
  public:
   /// `number` counts from 1. Works out the outcomes and `linear`'s forecasts.
-  Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits);
+  Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits = {},
+            const ErrorFamily& error = {});
 
   Fit make(std::size_t fit);
   void take(std::size_t fit, const FitResult& done, const Context& context);
@@ -86,7 +91,6 @@ class Replicate {
     std::shared_ptr<ForecastRule> rule;
   };
 
-  void prepare_fits();
   /// The test patients that get a forecast at this landmark.
   std::vector<std::size_t> entrants(std::size_t landmark) const;
   void forecast_linearly(std::size_t model);
@@ -100,8 +104,8 @@ class Replicate {
   std::vector<PlannedFit> fits_;
   BootstrapSplit split_;
   std::vector<const Patient*> training_;
-  std::vector<Patient> test_;  ///< as the fits see them
-  CurveModel model_;
+  std::vector<const Patient*> test_;
+  ModelSpec model_;
   Monitoring monitoring_;
   std::vector<double> further_risks_;  ///< for each landmark
   std::vector<Running> running_;

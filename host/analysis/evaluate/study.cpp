@@ -9,6 +9,8 @@
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
+#include "host/models/curve_posterior.hpp"
+#include "host/models/error_choice.hpp"
 
 namespace nadir {
 namespace {
@@ -108,7 +110,8 @@ Study::Study(const Dataset& data, EvaluateOptions given)
     convert_unit(cohort, rule.unit);
   }
   // Whatever a fit would refuse is refused now, and not after hours of work.
-  if (options.models.back() != StudyModel::linear) model_for(cohort);
+  if (options.models.back() != StudyModel::linear)
+    model_spec(options.model, {}, all_patients(cohort));
 
   outline = {cohort.patients.size(), cohort.unit};
   const auto further = first_further_events(data, cohort, options.further_events, outline.notes);
@@ -121,10 +124,12 @@ Study::Study(const Dataset& data, EvaluateOptions given)
   outline.at_risk = cohort_at_risk(*this);
 }
 
-CurveModel Study::model_for(const Cohort& training) const {
+ErrorFamily Study::error_for(const BootstrapSplit& split, const Context& context) const {
   std::vector<const Patient*> patients;
-  for (const Patient& patient : training.patients) patients.push_back(&patient);
-  return curve_model(options.model, choose_error(training, options.model), patients, cohort.unit);
+  for (const std::size_t i : split.training) patients.push_back(&cohort.patients[i]);
+  patients.erase(std::unique(patients.begin(), patients.end()), patients.end());
+  return choose_model(options.model, patients, cohort.unit, options.sampler, context)
+      .model.error.family;
 }
 
 bool Study::can_fit(const BootstrapSplit& split) const {

@@ -7,6 +7,7 @@
 #include "host/analysis/evaluate/options.hpp"
 #include "host/analysis/evaluate/outcomes.hpp"
 #include "host/core/result_table.hpp"
+#include "host/engine/context.hpp"
 
 namespace nadir {
 
@@ -35,8 +36,9 @@ struct Study {
     return covariates[covariates.size() == 1 ? 0 : landmark];
   }
 
-  /// The error model too is chosen from the training patients, or test values could sway it.
-  CurveModel model_for(const Cohort& training) const;
+  /// The error too is chosen from the training patients, or test values could sway it. Each counts
+  /// once, since copies would overstate the evidence.
+  ErrorFamily error_for(const BootstrapSplit& split, const Context& context) const;
   /// Not if there is no one to test, or nothing but zeros to train on.
   bool can_fit(const BootstrapSplit& split) const;
 

@@ -27,12 +27,9 @@ std::optional<ProgressionRule> suitable_rule(const RuleOptions& rule, std::strin
 
 SavedModel saved_model(const CurveFitResult& fit, const Encoding& encoding) {
   const Cohort& cohort = fit.cohort;
-  std::vector<const Patient*> patients;
-  for (const Patient& patient : cohort.patients) patients.push_back(&patient);
-  return {.curve = fit.model.curve,
-          .error = fit.model.error,
-          .baseline = fit.model.baseline,
-          .population = population_draws(fit.model, *fit.sampled.draws),
+  const std::vector<const Patient*> patients = all_patients(cohort);
+  return {.spec = fit.model,
+          .population = population_draws(fit.model, *fit.sampled.draws, most_saved_draws),
           .monitoring = learn_monitoring(patients),
           .encoding = encoding.columns().empty() ? std::nullopt : std::optional(encoding),
           .censoring = fit.options.model.censoring,
@@ -46,7 +43,7 @@ SavedModel saved_model(const CurveFitResult& fit, const Encoding& encoding) {
 }
 
 std::vector<PatientCurve> shown_curves(const CurveFitResult& fit, const Context& context) {
-  const CurveKind curve = fit.model.curve;
+  const CurveSpec& curve = fit.model.curve;
   std::vector<PatientCurve> curves;
   for (const std::size_t i : fit.shown) {
     context.throw_if_cancelled();
@@ -58,12 +55,11 @@ std::vector<PatientCurve> shown_curves(const CurveFitResult& fit, const Context&
 }
 
 Findings fit_findings(const CurveFitResult& fit) {
-  const std::string error = error_name(fit.model.error);
-  Findings findings{.verdict = {fmt::format("The error model is {}.", error)},
-                    .left_out = fit.cohort.left_out,
-                    .facts = {{"error", error}, {"patients", fit.cohort.patients.size()}}};
+  Findings findings{.left_out = fit.cohort.left_out,
+                    .facts = {{"patients", fit.cohort.patients.size()}}};
+  add_error_choice(findings, {fit.model, fit.error_evidence}, fit.cohort.unit);
   add_convergence(findings, fit.sampled);
-  for (const std::string& effect : effect_names(fit.model.curve)) {
+  for (const std::string& effect : fit.model.curve.effect_names()) {
     const auto betas = summaries_of(fit.sampled.verdict, "beta_" + effect);
     if (betas.empty()) continue;
     const auto clear = std::count_if(betas.begin(), betas.end(),
@@ -87,13 +83,16 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options, const C
   const Encoding encoding = Encoding::learn(values);
   add_provenance(cohort, covariates);
 
-  CurveFit problem = whole_cohort_fit(cohort, options.model);
+  fit.rule = suitable_rule(options.rule, cohort.unit);
+  fit.shown = patients_to_draw(options.shown, cohort);
+  const ModelChoice choice =
+      choose_model(options.model, all_patients(cohort), cohort.unit, options.sampler, context);
+  fit.error_evidence = choice.evidence;
+  CurveFit problem = whole_cohort_fit(cohort, choice.model);
   problem.design = encoding.apply(values);
   problem.log_likelihood = options.log_likelihood;
   fit.model = problem.model;
   fit.covariate_columns = problem.design.columns;
-  fit.rule = suitable_rule(options.rule, cohort.unit);
-  fit.shown = patients_to_draw(options.shown, cohort);
 
   fit.sampled =
       run_fit({.posterior = curve_posterior(problem),
@@ -120,10 +119,24 @@ void add_provenance(Cohort& cohort, const Covariates& covariates) {
   std::ranges::copy(covariates.left_out(), std::back_inserter(cohort.left_out));
 }
 
-std::string transformed_name(const std::string& effect) {
-  return effect == "pi_r"    ? "logit(pi_r)"
-         : effect == "rho_s" ? "log(-rho_s)"
-                             : "log(" + effect + ")";
+void add_error_choice(Findings& findings, const ModelChoice& choice, std::string_view unit) {
+  const ErrorFamily& family = choice.model.error.family;
+  findings.facts.insert({{"error", name_of(family.scale)},
+                         {"tails", name_of(family.tails)},
+                         {"zero_limit", family.zero_limit},
+                         {"false_zeros", family.false_zeros}});
+  std::string sentence = "The model has " + describe_error(family, unit);
+  const auto rival =
+      std::ranges::find_if(choice.evidence, [&](auto& other) { return other.family != family; });
+  if (rival != choice.evidence.end()) {
+    sentence += fmt::format(
+        ", chosen from {} by how well they predict new patients. Its closest rival, {}, is {} by "
+        "{:.1f} in log density (SE {:.1f}){}",
+        choice.evidence.size(), describe_error(rival->family, unit),
+        rival->difference > 0 ? "better" : "worse", std::abs(rival->difference),
+        rival->difference_se, rival->difference > 0 ? ", too little to prefer" : "");
+  }
+  findings.verdict.push_back(sentence + ".");
 }
 
 }  // namespace nadir

@@ -13,6 +13,7 @@
 #include "host/analysis/sampled_fit.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/batch.hpp"
+#include "host/models/error_choice.hpp"
 #include "host/models/progression.hpp"
 #include "host/models/saved_model.hpp"
 
@@ -35,7 +36,8 @@ struct FitOptions {
 struct CurveFitResult {
   FitOptions options;
   Cohort cohort;  ///< as fitted; its sources include those of the covariates
-  CurveModel model;
+  ModelSpec model;
+  std::vector<WeighedError> error_evidence;
   std::vector<std::string> covariate_columns;
   std::optional<ProgressionRule> rule;  ///< empty if the default one does not suit the unit
   FitResult sampled;                    ///< the draws, in the store "draws", and their summaries
@@ -52,7 +54,7 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options,
 /// Adds the files that the covariates came from, and their rows left out, to the cohort's.
 void add_provenance(Cohort& cohort, const Covariates& covariates);
 
-/// "log(-rho_s)", "logit(pi_r)" or the like: an effect on the scale where it is normal.
-std::string transformed_name(const std::string& effect);
+/// Says which error the model has, and by how much that was preferred.
+void add_error_choice(Findings& findings, const ModelChoice& choice, std::string_view unit);
 
 }  // namespace nadir

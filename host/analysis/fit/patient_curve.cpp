@@ -8,10 +8,10 @@
 
 namespace nadir {
 
-EffectDraws spaced_effects(const DrawStore& store, CurveKind curve, std::size_t patient,
+EffectDraws spaced_effects(const DrawStore& store, const CurveSpec& curve, std::size_t patient,
                            std::size_t count) {
   EffectDraws draws;
-  const std::vector<std::string> names = effect_names(curve);
+  const std::vector<std::string> names = curve.effect_names();
   for (std::size_t effect = 0; effect < names.size(); ++effect) {
     const auto values = spaced_draws(store, store.layout().column(names[effect]) + patient, count);
     draws.resize(values.size());
@@ -20,14 +20,14 @@ EffectDraws spaced_effects(const DrawStore& store, CurveKind curve, std::size_t 
   return draws;
 }
 
-PatientCurve patient_curve(CurveKind curve, const EffectDraws& draws, double until) {
+PatientCurve patient_curve(const CurveSpec& curve, const EffectDraws& draws, double until) {
   constexpr int points = 28;
   constexpr double moment = 1e-12;
   EffectDraws resistant = draws;
   for (auto& effects : resistant) effects.front() = -1e3 / moment;
   std::vector<double> values(draws.size());
   const auto interval = [&](const EffectDraws& effects, double day) {
-    for (std::size_t i = 0; i < values.size(); ++i) values[i] = curve_value(curve, effects[i], day);
+    for (std::size_t i = 0; i < values.size(); ++i) values[i] = curve.value(effects[i], day);
     return central_interval(values);
   };
   PatientCurve made{until};
@@ -36,6 +36,7 @@ PatientCurve patient_curve(CurveKind curve, const EffectDraws& draws, double unt
     const double day = significant(until * std::pow(i / (points - 1.0), 1.4));
     made.days.push_back(day);
     made.fitted.push_back(interval(draws, day));
+    if (curve.effects.front().transform != Transform::log_of_negative) continue;
     made.resistant.push_back(interval(resistant, std::max(day, moment)).middle);
   }
   return made;

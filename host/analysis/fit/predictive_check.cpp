@@ -2,11 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "host/core/random.hpp"
 #include "host/core/result_table.hpp"
-#include "host/models/saved_model.hpp"
-#include "kernels/forecast/noise.hpp"
 #include "kernels/reductions/progression.hpp"
 
 namespace nadir {
@@ -21,25 +20,29 @@ constexpr double check_band_mass = 0.9;
 constexpr std::size_t noise_pool = 4096;
 constexpr std::uint32_t check_stream = 0x767063;
 
-/// A new patient with this member's covariates.
-std::array<double, max_effects> new_effects(const CurveFit& fit, const PopulationDraws& population,
-                                            int effects, std::size_t draw, std::size_t member,
-                                            auto&& normal) {
-  const std::size_t columns = population.covariates;
-  std::array<double, max_effects> natural{};
-  for (int k = 0; k < effects; ++k) {
-    double centre = population.alpha[k][draw];
-    if (k + 1 == effects && fit.model.baseline == Baseline::first_value) {
-      centre = std::log(fit.members[member].patient->visits.front().value);
+/// Standard normal numbers, and an error family's standardised errors, picked from pools.
+class NoisePools {
+ public:
+  NoisePools(Tails tails, Random& random) : random_(random) {
+    for (std::size_t i = 0; i < noise_pool; ++i) {
+      normals_.push_back(random.normal());
+      errors_.push_back(draw_error(tails, random));
     }
-    for (std::size_t j = 0; j < columns && !population.beta[k].empty(); ++j) {
-      centre +=
-          population.beta[k][j * population.count + draw] * fit.design.values[member * columns + j];
-    }
-    natural[k] = natural_effect(fit.model.curve, k, centre + population.omega[k][draw] * normal());
   }
-  return natural;
-}
+  double normal() { return normals_[pick()]; }
+  double error() { return errors_[pick()]; }
+  double uniform() { return (static_cast<double>(pick()) + 0.5) / noise_pool; }
+
+ private:
+  std::size_t pick() {
+    if (bits_ < noise_pool) bits_ = random_() | (1ULL << 63U);  // five picks from one word
+    return std::exchange(bits_, bits_ / noise_pool) % noise_pool;
+  }
+
+  Random& random_;
+  std::vector<double> normals_, errors_;
+  std::uint64_t bits_ = 0;
+};
 
 /// What is compared in each bin: three percentiles, and the share at or under the limit.
 using BinStatistics = std::array<double, 4>;
@@ -60,7 +63,8 @@ class BinnedCohort {
   using Series = CheckedSeries;
 
  public:
-  BinnedCohort(const Cohort& cohort, const ProgressionRule& rule, Random& random) : rule_(rule) {
+  BinnedCohort(const Cohort& cohort, const ProgressionRule& rule, double zero_limit, Random& random)
+      : rule_(rule) {
     const std::size_t count = std::min(cohort.patients.size(), most_checked_patients);
     std::vector<double> limits;
     for (std::size_t i = 0; i < count; ++i) {
@@ -68,7 +72,7 @@ class BinnedCohort {
       for (const Visit& visit : cohort.patients[series.member].visits) {
         series.days.push_back(visit.time);
         series.values.push_back(visit.censored ? -HUGE_VAL : visit.value);
-        if (visit.censored) limits.push_back(visit.value);
+        if (visit.censored) limits.push_back(visit.limit_unknown() ? zero_limit : visit.value);
       }
     }
     if (!limits.empty()) limit_ = median(limits);
@@ -87,17 +91,22 @@ class BinnedCohort {
 
   std::vector<BinStatistics> observed() const { return binned(&Series::days, recorded_values); }
 
-  std::vector<BinStatistics> simulated(const CurveFit& fit, const PopulationDraws& population,
-                                       std::size_t draw, auto&& normal) const {
-    const CurveModel& model = fit.model;
-    const int count = static_cast<int>(effect_names(model.curve).size());
-    const double sigma = population.sigma[draw];
-    const double b = population.proportional.empty() ? 0 : population.proportional[draw];
+  std::vector<BinStatistics> simulated(const CurveFit& fit, const Population& population,
+                                       NoisePools& pools) const {
+    const ModelSpec& model = fit.model;
+    const ErrorFamily& family = model.error.family;
+    const Noise<double> noise = population.noise(model);
+    const std::size_t columns = fit.design.columns.size();
     return binned(&Series::planned, [&](const Series& series) {
-      const auto effects = new_effects(fit, population, count, draw, series.member, normal);
+      Effects normals{};
+      for (int k = 0; k < model.curve.size(); ++k) normals.at(k) = pools.normal();
+      const Effects effects = population.patient(
+          model, std::span(fit.design.values).subspan(series.member * columns, columns), normals,
+          fit.members[series.member].patient->visits.front().value);
       return [&, effects](std::size_t visit) {
-        const double value = curve_value(model.curve, effects, series.planned[visit]);
-        return with_noise(model.error, value, sigma, b, normal());
+        if (family.false_zeros && pools.uniform() < noise.false_share) return -HUGE_VAL;
+        return noise.value(family, model.curve.value(effects, series.planned[visit]),
+                           pools.error());
       };
     });
   }
@@ -197,31 +206,22 @@ PredictiveCheck predictive_check(const Cohort& cohort, const CurveFit& fit, cons
                                  const std::optional<ProgressionRule>& rule,
                                  std::size_t simulations, std::uint64_t seed,
                                  const Context& context) {
-  const ProgressionRule stop = rule.value_or(
-      ProgressionRule{.rise = significant(fit.model.scale / 10), .ratio = 1.2, .high_values = 1});
+  const ProgressionRule stop = rule.value_or(ProgressionRule{
+      .rise = significant(fit.model.population.scale / 10), .ratio = 1.2, .high_values = 1});
   Random random(seed, {check_stream});
-  const BinnedCohort binned(cohort, stop, random);
-  const PopulationDraws population = population_draws(fit.model, draws, simulations);
-
-  std::vector<double> pool(noise_pool);
-  for (double& z : pool) z = random.normal();
-  std::uint64_t bits = 0;
-  const auto normal = [&] {
-    if (bits < noise_pool) bits = random() | (1ULL << 63U);  // five picks from one word
-    const double z = pool[bits % noise_pool];
-    bits /= noise_pool;
-    return z;
-  };
+  const BinnedCohort binned(cohort, stop, fit.model.error.family.zero_limit, random);
+  const std::vector<Population> population = population_draws(fit.model, draws, simulations);
+  NoisePools pools(fit.model.error.family.tails, random);
 
   const std::vector<BinStatistics> observed = binned.observed();
   std::vector<std::vector<BinStatistics>> simulated;
-  for (std::size_t draw = 0; draw < population.count; ++draw) {
+  for (const Population& draw : population) {
     context.throw_if_cancelled();
-    simulated.push_back(binned.simulated(fit, population, draw, normal));
+    simulated.push_back(binned.simulated(fit, draw, pools));
   }
   const auto checked = [&](std::size_t k) { return checked_statistic(k, observed, simulated); };
-  PredictiveCheck check{binned.patients(), population.count, stop,      binned.days(),
-                        checked(0),        checked(1),       checked(2)};
+  PredictiveCheck check{binned.patients(), population.size(), stop,      binned.days(),
+                        checked(0),        checked(1),        checked(2)};
   if (binned.censored()) check.percent_censored = checked(3);
   return check;
 }

@@ -60,11 +60,10 @@ std::string describe_forecast(const ForecastSettings& settings) {
       settings.horizon);
 }
 
-Forecaster::Forecaster(const ForecastSettings& settings, CurveKind curve, ErrorModel error,
+Forecaster::Forecaster(const ForecastSettings& settings, const ModelSpec& model,
                        Monitoring monitoring, std::vector<ForecastOrigin> origins)
     : settings_(settings),
-      curve_(curve),
-      error_(error),
+      model_(model),
       monitoring_(std::move(monitoring)),
       origins_(std::move(origins)) {
   std::vector<double>& gaps = monitoring_.gaps;
@@ -114,8 +113,9 @@ void Forecaster::pack(const Backend& backend) {
   starts_ = backend.buffer<ForecastStart>(origins_.size());
   for (std::size_t i = 0; i < origins_.size(); ++i) starts_[i] = start_of(origins_[i]);
   view_ = backend.buffer<ForecastView>();
-  view_[0] = {.curve = curve_,
-              .error = error_,
+  view_[0] = {.curve = model_.curve.index,
+              .effects = model_.curve.size(),
+              .error = model_.error.family,
               .method = settings_.method,
               .rule = settings_.rule,
               .horizon = static_cast<float>(settings_.horizon),
@@ -135,10 +135,9 @@ Tasks Forecaster::tasks(const Backend& backend, const DrawLayout& layout, const 
   view.values = window.values;
   view.draws = static_cast<int>(window.draws);
   view.columns = static_cast<int>(window.columns);
-  const std::vector<std::string> effects = effect_names(curve_);
+  const std::vector<std::string> effects = model_.curve.effect_names();
   for (std::size_t k = 0; k < effects.size(); ++k) view.effect_columns[k] = column(effects[k]);
-  view.sigma_column = column("sigma");
-  view.proportional_column = column(error_ == ErrorModel::combined ? "b" : "sigma");
+  view.noise_column = column(model_.error.family.has_sigma() ? "sigma" : "b");
   view.forecast_column = column(variables().front().name);
   view.key = derive_key(std::uint64_t{key[1]} << 32U | key[0], {0});
   view.first_draw = static_cast<int>(first_draw);
@@ -175,7 +174,7 @@ std::vector<Forecaster::ClearSteps> Forecaster::clear_steps(const DrawStore& sto
 /// With no event in n effective draws, the risk is about 1 / (n + 2), and so is its error.
 double Forecaster::constant_mcse(const DrawStore& store, std::size_t patient) const {
   double size = INFINITY;
-  for (const std::string& effect : effect_names(curve_)) {
+  for (const std::string& effect : model_.curve.effect_names()) {
     std::vector<float> draws = pooled_draws(store, store.layout().column(effect) + patient);
     // Natural effects are heavy-tailed, so they are taken as above or below their median.
     std::vector<float> sorted = draws;

@@ -7,7 +7,7 @@
 
 #include "host/diagnostics/summary.hpp"
 #include "host/engine/posterior.hpp"
-#include "host/models/curve_model.hpp"
+#include "host/models/model_options.hpp"
 #include "host/models/monitoring.hpp"
 #include "host/models/progression.hpp"
 #include "kernels/reductions/forecast_view.hpp"
@@ -55,11 +55,12 @@ struct Risk {
   double at_horizon() const { return by_step.back(); }
 };
 
-/// The draws must hold sigma, and the effects of these patients alone and in this order.
+/// The draws must hold the error's parameters, and the effects of these patients alone and in this
+/// order. `model` must outlive it.
 class Forecaster : public Reduction {
  public:
-  Forecaster(const ForecastSettings& settings, CurveKind curve, ErrorModel error,
-             Monitoring monitoring, std::vector<ForecastOrigin> origins);
+  Forecaster(const ForecastSettings& settings, const ModelSpec& model, Monitoring monitoring,
+             std::vector<ForecastOrigin> origins);
 
   std::vector<Variable> variables() const override;
   Tasks tasks(const Backend& backend, const DrawLayout& layout, const DrawWindow& window,
@@ -81,8 +82,7 @@ class Forecaster : public Reduction {
   double constant_mcse(const DrawStore& store, std::size_t patient) const;
 
   ForecastSettings settings_;
-  CurveKind curve_;
-  ErrorModel error_;
+  const ModelSpec& model_;
   Monitoring monitoring_;
   std::vector<ForecastOrigin> origins_;
   Buffer<float> gaps_;

@@ -31,11 +31,13 @@ void read_as_fitted(const SavedModel& model, Cohort& cohort) {
         "{} holds {}, but the fit is of {}; choose that with --marker, or name the two alike.",
         cohort.file, cohort.marker, model.marker));
   }
-  prepare_for_curve(cohort, {.baseline_window = model.baseline_window,
-                             .censoring = model.censoring,
-                             .min_positive = 0,
-                             .baseline = model.baseline});
-  if (model.error != ErrorModel::lognormal) return;
+  prepare_for_curve(
+      cohort,
+      {.spec = model.spec, .baseline_window = model.baseline_window, .censoring = model.censoring});
+  const ErrorSpec& error = model.spec.error;
+  if (error.family.scale != ErrorScale::lognormal ||
+      (error.limit_of_zeros() > 0 && model.censoring == Censoring::left))
+    return;
   for (const Patient& patient : cohort.patients) {
     for (const Visit& visit : patient.visits) {
       if (visit.value > 0) continue;
@@ -50,11 +52,12 @@ void read_as_fitted(const SavedModel& model, Cohort& cohort) {
 /// How far the first value lies from the fitted patients' m0, in their SDs; 0 if that is unknown.
 double baseline_distance(const SavedModel& model, const Patient& patient) {
   const Visit& first = patient.visits.front();
-  if (model.baseline != Baseline::pooled || first.censored || first.time > 0) return 0;
-  const std::size_t m0 = effect_names(model.curve).size() - 1;
-  const double alpha = model.population.alpha.at(m0).front();
-  return first.value > 0 ? (std::log(first.value) - alpha) / model.population.omega.at(m0).front()
-                         : 0;
+  const SharedIndex index = model.spec.index();
+  const int m0 = index.effects - 1;
+  if (model.spec.anchored(m0) || first.censored || first.time > 0 || first.value <= 0) return 0;
+  const SharedVector& shared = model.population.front().shared;
+  return (std::log(first.value) - shared.at(index.alpha(m0))) /
+         std::exp(shared.at(index.log_omega(m0)));
 }
 
 /// Where only the fit or only the new values have a unit, it stands for both, unless the values'
@@ -166,9 +169,9 @@ double lab_factor(const Prediction& prediction) {
 
 ForecastCurves forecast_curves(const Prediction& prediction, const Patient& patient,
                                double landmark, const DrawStore& draws, const Risk& risk) {
-  const CurveKind curve = prediction.model.curve;
+  const CurveSpec& curve = prediction.model.spec.curve;
   EffectDraws effects = spaced_effects(draws, curve, 0, draws_in_a_band);
-  const std::size_t m0 = effect_names(curve).size() - 1;
+  const std::size_t m0 = curve.effects.size() - 1;
   const double factor = lab_factor(prediction);
   for (auto& draw : effects) draw.at(m0) *= factor;
   const double until = std::max(landmark + prediction.forecast.horizon, patient.visits.back().time);

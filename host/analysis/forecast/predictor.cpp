@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "host/analysis/forecast/forecaster.hpp"
-#include "kernels/forecast/new_patient_view.hpp"
+#include "kernels/samplers/blocked/state.hpp"
 
 namespace nadir {
 
@@ -14,7 +14,7 @@ Predictor::Predictor(const SavedModel& model, const ForecastSettings& forecast,
       sampler_(sampler),
       max_mcse_(max_mcse),
       target_(target),
-      population_(pack_population(model, target_)) {
+      population_(model.population, target_) {
   sampler_.chains = new_patient_chains;
   // The share is a rule for a cohort's hundreds of effects.
   sampler_.rule.individual_share = 0;
@@ -29,14 +29,15 @@ void Predictor::run(std::span<const NewPatient> patients, const Design& design, 
   const auto make = [&](std::size_t i) {
     const auto [patient, landmark] = patients[i];
     const auto forecaster = std::make_shared<Forecaster>(
-        forecast_, model_.curve, model_.error, model_.monitoring,
+        forecast_, model_.spec, model_.monitoring,
         std::vector<ForecastOrigin>{
             {patient->id, landmark, standing_at(forecast_.rule, patient->visits, landmark)}});
-    rules[i] = std::make_shared<ForecastRule>(forecaster, effect_names(model_.curve), sampler_.rule,
-                                              max_mcse_);
+    rules[i] = std::make_shared<ForecastRule>(forecaster, model_.spec.curve.effect_names(),
+                                              sampler_.rule, max_mcse_);
     const auto covariates = std::span(design.values).subspan(i * columns, columns);
     return Fit{.key = key,
-               .posterior = new_patient_posterior(model_, population_, patients[i], covariates),
+               .posterior =
+                   new_patient_posterior(model_.spec, population_, {patient, landmark}, covariates),
                .reduction = forecaster,
                .judge = [rule = rules[i]](const DrawStore& store) { return rule->judge(store); },
                .first_check = static_cast<std::size_t>(first_check)};

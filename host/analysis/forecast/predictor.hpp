@@ -7,9 +7,15 @@
 
 #include "host/analysis/forecast/forecaster.hpp"
 #include "host/engine/batch.hpp"
-#include "host/models/new_patient_posterior.hpp"
+#include "host/models/curve_posterior.hpp"
+#include "host/models/saved_model.hpp"
 
 namespace nadir {
+
+struct NewPatient {
+  const Patient* patient = nullptr;
+  double landmark = 0;  ///< the last day kept, inclusive
+};
 
 class Predictor {
  public:
@@ -31,7 +37,7 @@ class Predictor {
   SamplerSettings sampler_;
   double max_mcse_;
   Target target_;
-  Buffer<float> population_;
+  PackedPopulation population_;
 };
 
 }  // namespace nadir

@@ -41,12 +41,9 @@ SimulatedTrial simulate_trial(const TrialOptions& options, const Context& contex
   SimulatedTrial trial{options, binary_covariates(prevalences, options.patients, options.seed)};
   // With covariates of 0 and 1 in place of centred ones, alpha is to stay the population's mean.
   Simulation uncentred = options.simulation;
-  for (int k = 0; k < max_effects; ++k) {
-    const std::vector<double>& beta = uncentred.population.beta[k];
-    for (std::size_t j = 0; j < beta.size(); ++j) {
-      uncentred.population.alpha[k] -= beta[j] * prevalences[j];
-    }
-  }
+  const Effects offsets = uncentred.population.offsets(uncentred.model, prevalences);
+  for (int k = 0; k < uncentred.model.curve.size(); ++k)
+    uncentred.population.shared.at(uncentred.model.index().alpha(k)) -= offsets.at(k);
   trial.simulated = simulate_cohort(uncentred, options.patients, trial.covariates,
                                     derive_key(options.seed, {trial_patients}));
   context.throw_if_cancelled();

@@ -17,7 +17,7 @@ struct TrialOptions {
   Simulation simulation;
   RuleOptions rule;  ///< the values are in its unit
   std::size_t patients = 0;
-  std::size_t covariates = 0;  ///< binary; each beta of the population is empty or this long
+  std::size_t covariates = 0;  ///< binary
   std::uint64_t seed = 0;
 };
 

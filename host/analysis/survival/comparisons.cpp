@@ -60,7 +60,7 @@ void compare_by_effect(Survival& study, std::size_t index) {
                                 split.note};
   const CoxFit per_unit = fit_cox(times, transformed);
   study.hazard_ratios[study.effects.size() + index] = {
-      transformed_name(effect.name) + " per unit",
+      effect.transformed_name + " per unit",
       add_cox_row(study, "continuous", undefined, per_unit, {}), per_unit.p_value, per_unit.note};
 }
 

@@ -113,17 +113,16 @@ void cut_at_landmark(Survival& study, const std::vector<TimeToEvent>& events) {
   cohort.patients = std::move(kept);
 }
 
-std::vector<FittedEffect> fitted_effects(CurveKind curve, const Verdict& verdict) {
+std::vector<FittedEffect> fitted_effects(const CurveSpec& curve, const Verdict& verdict) {
   std::vector<FittedEffect> effects;
-  const std::vector<std::string> names = effect_names(curve);
-  for (const char* name : {"rho_r", "pi_r", "rho_s"}) {
-    const auto index =
-        static_cast<int>(std::find(names.begin(), names.end(), name) - names.begin());
-    if (index == std::ssize(names)) continue;
-    FittedEffect& effect = effects.emplace_back(FittedEffect{name});
-    for (const Summary& patient : summaries_of(verdict, name)) {
+  // The first effect, of the early response, comes last.
+  for (int place = 1; place < curve.size(); ++place) {
+    const int index = place % (curve.size() - 1);
+    FittedEffect& effect = effects.emplace_back(
+        FittedEffect{curve.effects[index].name, curve.transformed_name(index)});
+    for (const Summary& patient : summaries_of(verdict, effect.name)) {
       effect.natural.push_back(patient.q50);
-      effect.transformed.push_back(transformed_effect(curve, index, patient.q50));
+      effect.transformed.push_back(curve.transformed(index, patient.q50));
     }
   }
   return effects;
@@ -150,18 +149,19 @@ Survival analyse_survival(const Dataset& data, const SurvivalOptions& options,
   add_provenance(study.cohort, covariates);
 
   // Without covariates, which the tests would otherwise find by construction.
-  const CurveFit fit = whole_cohort_fit(study.cohort, options.model);
+  const ModelChoice choice = choose_model(options.model, all_patients(study.cohort),
+                                          study.cohort.unit, options.sampler, context);
+  const CurveFit fit = whole_cohort_fit(study.cohort, choice.model);
   study.model = fit.model;
   study.sampled = run_fit({.posterior = curve_posterior(fit)}, options.sampler,
                           choose_target(context.device, options.sampler, 1), context);
   study.effects = fitted_effects(fit.model.curve, study.sampled.verdict);
 
-  Findings& findings =
-      study.findings = {.verdict = {origin_sentence(options)},
-                        .left_out = study.cohort.left_out,
-                        .facts = {{"event", study.event},
-                                  {"landmark_day", options.landmark.value_or(undefined)},
-                                  {"error", error_name(fit.model.error)}}};
+  Findings& findings = study.findings = {
+      .verdict = {origin_sentence(options)},
+      .left_out = study.cohort.left_out,
+      .facts = {{"event", study.event}, {"landmark_day", options.landmark.value_or(undefined)}}};
+  add_error_choice(findings, choice, study.cohort.unit);
   add_convergence(findings, study.sampled);
   if (!study.sampled.verdict.converged && options.landmark) {
     findings.shortfalls.emplace_back(

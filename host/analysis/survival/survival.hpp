@@ -9,7 +9,7 @@
 #include "host/analysis/survival/estimators.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/batch.hpp"
-#include "host/models/curve_model.hpp"
+#include "host/models/model_options.hpp"
 #include "host/models/progression.hpp"
 
 namespace nadir {
@@ -35,6 +35,7 @@ struct SurvivalOptions {
 /// Each patient's posterior median of one effect.
 struct FittedEffect {
   std::string name;
+  std::string transformed_name;
   std::vector<double> natural;
   std::vector<double> transformed;
 };
@@ -71,9 +72,9 @@ struct Survival {
   std::vector<std::optional<EventTime>> times;
   std::vector<Covariate> covariates;
 
-  CurveModel model;
+  ModelSpec model;
   FitResult sampled;
-  std::vector<FittedEffect> effects;  ///< rho_r, pi_r and rho_s, as far as the curve has them
+  std::vector<FittedEffect> effects;  ///< all but m0
   std::vector<MedianSplit> splits;
   std::vector<HazardRatio> hazard_ratios;  ///< of each split, then of each effect per unit
   std::vector<CovariateTest> tests;

@@ -237,7 +237,7 @@ std::string model_methods(const EvaluateOptions& options, const FitTally& tally,
       "The hierarchical {} model with {} error was fitted {}{}. {} A fit counted as converged with "
       "R-hat at most {:g} and bulk and tail ESS at least {:g} for the population parameters, and a "
       "Monte Carlo error of at most {:g} on every forecast. ",
-      curve_name(options.model.curve), fmt::join(tally.errors, " or "),
+      options.model.spec.curve.name, fmt::join(tally.errors, " or "),
       options.training_only
           ? "to the training patients, and then conditioned on each test patient's values up to "
             "each landmark"

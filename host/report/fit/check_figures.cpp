@@ -27,13 +27,13 @@ Layer observed_line(const std::vector<double>& days, const CheckedStatistic& sta
   return layer;
 }
 
-Panel percentile_panel(const PredictiveCheck& check, const Cohort& cohort, ErrorModel error) {
+Panel percentile_panel(const PredictiveCheck& check, const Cohort& cohort, ErrorScale error) {
   const std::string tails = "10th and 90th percentiles";
   Panel panel{
       .title = "Percentiles",
       .x = {"Days of treatment"},
       .y = {value_label(cohort),
-            error == ErrorModel::lognormal ? AxisScale::log : AxisScale::linear},
+            error == ErrorScale::lognormal ? AxisScale::log : AxisScale::linear},
       .layers = {simulated_band(check.days, check.p50, "Simulated", Colour::blue),
                  simulated_band(check.days, check.p10, "Simulated " + tails, Colour::orange),
                  simulated_band(check.days, check.p90, "Simulated " + tails, Colour::orange),
@@ -45,7 +45,7 @@ Panel percentile_panel(const PredictiveCheck& check, const Cohort& cohort, Error
     return *std::max_element(values.begin(), values.end());
   };
   const double ceiling =
-      largest(panel.layers.back().y) * (error == ErrorModel::lognormal ? 100 : 2);
+      largest(panel.layers.back().y) * (error == ErrorScale::lognormal ? 100 : 2);
   if (ceiling > 0 && !(largest(panel.layers[2].upper) < ceiling)) panel.y.max = ceiling;
   return panel;
 }
@@ -53,7 +53,7 @@ Panel percentile_panel(const PredictiveCheck& check, const Cohort& cohort, Error
 }  // namespace
 
 Figure predictive_check_figure(const PredictiveCheck& check, const Cohort& cohort,
-                               ErrorModel error) {
+                               ErrorScale error) {
   Figure figure{
       "predictive_check",
       "Visual predictive check",

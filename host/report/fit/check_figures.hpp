@@ -7,6 +7,6 @@
 namespace nadir {
 
 Figure predictive_check_figure(const PredictiveCheck& check, const Cohort& cohort,
-                               ErrorModel error);
+                               ErrorScale error);
 
 }  // namespace nadir

@@ -20,14 +20,15 @@ namespace {
 constexpr std::size_t patients_per_figure = 12;
 constexpr std::size_t most_forest_rows = 20;
 
-std::string effect_label(const std::string& effect, const Cohort& cohort) {
-  if (effect == "rho_s") return "Decay rate -rho_s (per day)";
-  if (effect == "rho_r") return "Growth rate rho_r (per day)";
-  return effect == "pi_r" ? "Resistant share pi_r" : with_unit("Baseline m0", cohort.unit);
+std::string effect_label(const CurveSpec& curve, int k, const Cohort& cohort) {
+  const Effect& effect = curve.effects[k];
+  return with_unit(effect.label, k + 1 == curve.size()
+                                     ? cohort.unit
+                                     : (effect.rate == Rate::none ? "" : "per day"));
 }
 
 /// The population's median of each effect, in the units that a reader thinks in.
-ResultTable typical_patient(const Cohort& cohort, CurveKind curve, const Verdict& verdict) {
+ResultTable typical_patient(const Cohort& cohort, const CurveSpec& curve, const Verdict& verdict) {
   ResultTable table{.columns = {"Quantity", "Median", "2.5%", "97.5%"},
                     .title = "The typical patient",
                     .caption = "alpha on the natural scales, at the mean of any covariates."};
@@ -36,14 +37,14 @@ ResultTable typical_patient(const Cohort& cohort, CurveKind curve, const Verdict
     const double other = natural(alpha.q97_5);
     table.rows.push_back({name, natural(alpha.q50), std::min(one, other), std::max(one, other)});
   };
-  const std::vector<std::string> names = effect_names(curve);
   const auto alphas = summaries_of(verdict, "alpha");
   for (int k = 0; k < std::ssize(alphas); ++k) {
-    const auto size = [&](double alpha) { return std::abs(natural_effect(curve, k, alpha)); };
-    add(effect_label(names[k], cohort), alphas[k], size);
-    if (!names[k].starts_with("rho")) continue;
-    add(names[k] == "rho_s" ? "Half-life of the sensitive part (days)"
-                            : "Doubling time of the resistant part (days)",
+    const auto size = [&](double alpha) { return std::abs(curve.natural(k, alpha)); };
+    add(effect_label(curve, k, cohort), alphas[k], size);
+    const Effect& effect = curve.effects[k];
+    if (effect.rate == Rate::none) continue;
+    add(fmt::format("{} at the rate {} (days)",
+                    effect.rate == Rate::decay ? "Half-life" : "Doubling time", effect.name),
         alphas[k], [&](double alpha) { return std::numbers::ln2 / size(alpha); });
   }
   return table;
@@ -86,13 +87,13 @@ Panel named_effect_panel(std::span<const Summary> patients, const Cohort& cohort
   return panel;
 }
 
-Figure effects_figure(const Cohort& cohort, CurveKind curve, const Verdict& verdict) {
+Figure effects_figure(const Cohort& cohort, const CurveSpec& curve, const Verdict& verdict) {
   Figure figure{"effects", "Patients' effects", "Posterior medians with 95% intervals."};
   if (cohort.patients.size() > 100)
     figure.caption += " A hundred evenly spaced ranks are drawn; summary.csv holds all.";
-  for (const std::string& name : effect_names(curve)) {
-    const auto patients = summaries_of(verdict, name);
-    const std::string label = effect_label(name, cohort);
+  for (int k = 0; k < curve.size(); ++k) {
+    const auto patients = summaries_of(verdict, curve.effects[k].name);
+    const std::string label = effect_label(curve, k, cohort);
     figure.panels.push_back(cohort.patients.size() <= most_forest_rows
                                 ? named_effect_panel(patients, cohort, label)
                                 : ranked_effect_panel(patients, label));
@@ -102,9 +103,10 @@ Figure effects_figure(const Cohort& cohort, CurveKind curve, const Verdict& verd
 
 /// The rows `order` of one regression, from the top.
 Panel coefficient_forest(std::span<const Summary> betas, const std::vector<std::string>& columns,
-                         const std::vector<std::size_t>& order, const std::string& effect) {
-  Panel panel{"Effect on " + effect,
-              {"Change in " + transformed_name(effect)},
+                         const std::vector<std::size_t>& order, const CurveSpec& curve,
+                         int effect) {
+  Panel panel{std::string("Effect on ") + curve.effects[effect].name,
+              {"Change in " + curve.transformed_name(effect)},
               category_axis("", {}),
               {vertical_rule(0)}};
   Layer layer{.mark = Mark::forest};
@@ -129,19 +131,21 @@ ReportSection covariates_section(const CurveFitResult& fit) {
         fmt::format(" The {} with the largest posterior means, of {}.", most_forest_rows, columns);
   Figure all{"all_covariates", "All covariate effects",
              "Posterior medians with 95% intervals, in the order of summary.csv."};
-  for (const int effect : regressed_effects(fit.model.curve)) {
-    const std::string name = effect_names(fit.model.curve).at(effect);
+  for (const int effect : fit.model.population.regressed) {
+    const std::string name = fit.model.curve.effect_names().at(effect);
     const auto betas = summaries_of(fit.sampled.verdict, "beta_" + name);
     std::vector<std::size_t> order(betas.size());
     std::iota(order.begin(), order.end(), 0);
     if (columns > most_forest_rows)
-      all.panels.push_back(coefficient_forest(betas, fit.covariate_columns, order, name));
+      all.panels.push_back(
+          coefficient_forest(betas, fit.covariate_columns, order, fit.model.curve, effect));
     const auto size = [&](std::size_t j) {
       return std::isnan(betas[j].mean) ? 0 : std::abs(betas[j].mean);
     };
     std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return size(a) > size(b); });
     order.resize(std::min(order.size(), most_forest_rows));
-    largest.panels.push_back(coefficient_forest(betas, fit.covariate_columns, order, name));
+    largest.panels.push_back(
+        coefficient_forest(betas, fit.covariate_columns, order, fit.model.curve, effect));
   }
   return {"Covariates", {std::move(largest), std::move(all)}};
 }
@@ -157,7 +161,7 @@ void add_patient_figures(Report& report, const CurveFitResult& fit) {
         " These are {} of {} patients, chosen evenly by length of follow-up; --show names others.",
         fit.shown.size(), cohort.patients.size());
   }
-  const PatientView view{.error = fit.model.error, .rule = fit.rule};
+  const PatientView view{.error = fit.model.error.family.scale, .rule = fit.rule};
   for (std::size_t first = 0; first < fit.shown.size(); first += patients_per_figure) {
     const std::size_t number = first / patients_per_figure + 1;
     Figure figure{number == 1 ? "patients" : fmt::format("patients_{}", number), "Patients' fits",
@@ -176,21 +180,21 @@ void add_patient_figures(Report& report, const CurveFitResult& fit) {
 
 void present(const CurveFitResult& fit, Result& result) {
   const Cohort& cohort = fit.cohort;
-  const CurveModel& model = fit.model;
+  const ModelSpec& model = fit.model;
   const Verdict& verdict = fit.sampled.verdict;
   result.add_sources(cohort.sources);
   result.add(fit.findings);
   write_model_file(result.file("model.nc"), fit.saved);
 
   Report& report = result.report;
-  report.title = fmt::format("Fit of the {} curve to {}", curve_name(model.curve),
+  report.title = fmt::format("Fit of the {} curve to {}", model.curve.name,
                              counted(cohort.patients.size(), "patient"));
   add_patient_figures(report, fit);
   report.sections.push_back({"Effects", {effects_figure(cohort, model.curve, verdict)}});
   if (!fit.covariate_columns.empty()) report.sections.push_back(covariates_section(fit));
   if (fit.check) {
     report.sections.push_back(
-        {"Model check", {predictive_check_figure(*fit.check, cohort, model.error)}});
+        {"Model check", {predictive_check_figure(*fit.check, cohort, model.error.family.scale)}});
   }
   report.methods = curve_methods(cohort, model, fit.covariate_columns.size()) + " " +
                    sampling_methods(fit.sampled, fit.options.sampler.rule);

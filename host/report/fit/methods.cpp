@@ -7,13 +7,13 @@
 namespace nadir {
 namespace {
 
-std::string scale_prior_text(const ScalePrior& prior) {
-  return prior.family == ScalePrior::Family::half_normal
-             ? fmt::format("HalfNormal({:.3g})", prior.scale)
-             : fmt::format("LogNormal(log {:.3g}, {:.3g})", prior.scale, prior.log_sd);
+std::string scale_prior_text(const Prior& prior) {
+  return prior.family == Prior::Family::half_normal
+             ? fmt::format("HalfNormal({:.3g})", std::exp(prior.centre))
+             : fmt::format("LogNormal(log {:.3g}, {:.3g})", std::exp(prior.centre), prior.sd);
 }
 
-std::string data_sentence(const Cohort& cohort, const CurveModel& model) {
+std::string data_sentence(const Cohort& cohort, const ModelSpec& model) {
   std::size_t values = 0;
   std::size_t censored = 0;
   for (const Patient& patient : cohort.patients) {
@@ -26,32 +26,42 @@ std::string data_sentence(const Cohort& cohort, const CurveModel& model) {
       counted(values, "value"), cohort.unit.empty() ? "" : " (" + cohort.unit + ")",
       counted(cohort.patients.size(), "patient"),
       censored > 0 ? fmt::format(", with {} treated as left-censored", censored) : "",
-      model.curve == CurveKind::biexponential ? "m0 (pi_r exp(rho_r t) + (1 − pi_r) exp(rho_s t))"
-                                              : "m0 (exp(rho_r t) + exp(rho_s t) − 1)");
+      model.curve.formula);
 }
 
-std::string error_sentence(const CurveModel& model) {
-  const std::string sigma = "sigma ~ " + scale_prior_text(model.prior.sigma);
-  if (model.error == ErrorModel::combined) {
-    return fmt::format("Errors were normal with variance sigma² + (b f)², where {} and b ~ {}.",
-                       sigma, scale_prior_text(model.prior.proportional));
+std::string error_sentence(const ModelSpec& model) {
+  const ErrorSpec& error = model.error;
+  const ErrorFamily& family = error.family;
+  constexpr std::array forms{"f + sigma e", "f + b f e", "f + sqrt(sigma² + (b f)²) e",
+                             "f exp(sigma e)"};
+  std::string text =
+      fmt::format("A value was {}, with e {}", forms.at(static_cast<std::size_t>(family.scale)),
+                  family.tails == Tails::normal ? "standard normal"
+                                                : "from Student's t with 4 degrees of freedom");
+  if (family.has_sigma()) text += ", sigma ~ " + scale_prior_text(error.sigma);
+  if (family.has_b()) text += ", b ~ " + scale_prior_text(error.b);
+  if (family.zero_limit > 0)
+    text += fmt::format(". A zero was a value below {:.3g}", family.zero_limit);
+  if (family.false_zeros) {
+    text += fmt::format(
+        ". A share of results were undetectable whatever the curve; its logit was Normal({:.3g}, "
+        "{:.3g})",
+        error.false_zeros.centre, error.false_zeros.sd);
   }
-  return fmt::format(
-      "Errors were {}, with SD {}.",
-      model.error == ErrorModel::additive ? "additive and normal" : "normal on the log scale",
-      sigma);
+  return text + ".";
 }
 
-std::string population_sentence(const CurveModel& model) {
-  const PopulationPrior& prior = model.prior;
-  const std::vector<std::string> names = effect_names(model.curve);
-  const std::size_t pooled = names.size() - (model.baseline == Baseline::pooled ? 0 : 1);
+std::string population_sentence(const ModelSpec& model) {
+  const PopulationSpec& prior = model.population;
+  const std::vector<std::string> names = model.curve.effect_names();
+  const std::size_t pooled = names.size() - (prior.baseline == Baseline::pooled ? 0 : 1);
   std::string text =
       "Patients' effects were normal with means alpha and SDs omega, whose priors were";
   for (std::size_t k = 0; k < pooled; ++k) {
     text += fmt::format("{} Normal({:.3g}, {:.3g}) and {} for {}", k == 0 ? "" : ";",
-                        prior.alpha_mean.at(k), prior.alpha_sd.at(k),
-                        scale_prior_text(prior.omega.at(k)), transformed_name(names[k]));
+                        prior.alpha.at(k).centre, prior.alpha.at(k).sd,
+                        scale_prior_text(prior.omega.at(k)),
+                        model.curve.transformed_name(static_cast<int>(k)));
   }
   if (pooled == names.size()) return text + ".";
   return text +
@@ -60,12 +70,11 @@ std::string population_sentence(const CurveModel& model) {
              scale_prior_text(prior.omega.at(pooled)));
 }
 
-std::string covariate_sentence(const CurveModel& model, std::size_t columns, std::size_t patients) {
-  const HorseshoePrior& prior = model.horseshoe;
+std::string covariate_sentence(const ModelSpec& model, std::size_t columns, std::size_t patients) {
+  const HorseshoePrior& prior = model.population.horseshoe;
   std::string effects;
-  for (const int effect : regressed_effects(model.curve)) {
-    effects +=
-        (effects.empty() ? "" : " and ") + transformed_name(effect_names(model.curve).at(effect));
+  for (const int effect : model.population.regressed) {
+    effects += (effects.empty() ? "" : " and ") + model.curve.transformed_name(effect);
   }
   return fmt::format(
       "{} acted linearly on {}, centred and, if continuous, scaled to SD 1. Coefficients had a "
@@ -77,7 +86,7 @@ std::string covariate_sentence(const CurveModel& model, std::size_t columns, std
 
 }  // namespace
 
-std::string curve_methods(const Cohort& cohort, const CurveModel& model, std::size_t columns) {
+std::string curve_methods(const Cohort& cohort, const ModelSpec& model, std::size_t columns) {
   return fmt::format(
       "{} {} {}{}", data_sentence(cohort, model), population_sentence(model), error_sentence(model),
       columns == 0 ? "" : " " + covariate_sentence(model, columns, cohort.patients.size()));

@@ -3,12 +3,12 @@
 
 #include <string>
 
-#include "host/models/curve_model.hpp"
+#include "host/models/model_options.hpp"
 
 namespace nadir {
 
 /// Sentences for a methods paragraph: the data, the curve, the error, the priors and any
 /// `columns` of covariates.
-std::string curve_methods(const Cohort& cohort, const CurveModel& model, std::size_t columns = 0);
+std::string curve_methods(const Cohort& cohort, const ModelSpec& model, std::size_t columns = 0);
 
 }  // namespace nadir

@@ -104,8 +104,9 @@ Panel patient_panel(const Patient& patient, const Cohort& cohort, const PatientC
   Panel panel{.title = patient.id,
               .x = {"Days of treatment"},
               .y = {value_label(cohort),
-                    view.error == ErrorModel::lognormal ? AxisScale::log : AxisScale::linear},
-              .layers = {fitted_curve(curve), resistant_part(curve)}};
+                    view.error == ErrorScale::lognormal ? AxisScale::log : AxisScale::linear},
+              .layers = {fitted_curve(curve)}};
+  if (!curve.resistant.empty()) panel.layers.push_back(resistant_part(curve));
   if (view.rule) panel.layers.push_back(progression_line(patient, view, curve.until));
   if (view.landmark) {
     panel.layers.push_back(vertical_rule(*view.landmark, "Forecast from here"));

@@ -15,7 +15,7 @@ enum class TimeAxis {
 };
 
 struct PatientView {
-  ErrorModel error = ErrorModel::additive;  ///< lognormal gives a log axis
+  ErrorScale error = ErrorScale::additive;  ///< lognormal gives a log axis
   std::optional<ProgressionRule> rule;      ///< draws the progression line
   std::optional<double> landmark;           ///< a day to mark; the progression line is frozen there
   TimeAxis time = TimeAxis::days;

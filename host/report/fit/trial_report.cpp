@@ -1,6 +1,6 @@
 #include "host/report/fit/trial_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -46,7 +46,7 @@ void write_simulated_patients(const SimulatedTrial& trial, Result& result) {
 }
 
 void write_true_effects(const SimulatedTrial& trial, Result& result) {
-  const std::vector<std::string> names = effect_names(trial.options.simulation.curve);
+  const std::vector<std::string> names = trial.options.simulation.model.curve.effect_names();
   std::vector<std::string> columns{"patient", names.back()};
   columns.insert(columns.end(), names.begin(), names.end() - 1);
   CsvWriter csv(result.file("truth.csv"), columns);
@@ -70,7 +70,7 @@ Figure simulated_patients_figure(const SimulatedTrial& trial) {
     for (int step = 0; step <= points; ++step) {
       curve.x.push_back(patient.visits.back().time * step / points);
       curve.y.push_back(
-          curve_value(trial.options.simulation.curve, trial.simulated.effects[i], curve.x.back()));
+          trial.options.simulation.model.curve.value(trial.simulated.effects[i], curve.x.back()));
     }
     Layer values{.mark = Mark::points, .label = "Simulated value", .colour = Colour::black};
     Layer limits{.mark = Mark::censored, .label = "Below the limit", .colour = Colour::black};
@@ -89,21 +89,28 @@ Figure simulated_patients_figure(const SimulatedTrial& trial) {
 
 ResultTable true_population_table(const Simulation& simulation) {
   ResultTable table{.columns = {"Effect", "alpha", "omega"}, .title = "True population"};
-  const std::vector<std::string> names = effect_names(simulation.curve);
+  const std::vector<std::string> names = simulation.model.curve.effect_names();
   for (std::size_t k = 0; k < names.size(); ++k) {
     table.rows.push_back(
-        {names[k], simulation.population.alpha[k], simulation.population.omega[k]});
+        {names[k], simulation.population.shared.at(k),
+         significant(std::exp(simulation.population.shared.at(names.size() + k)))});
   }
   return table;
 }
 
 std::string simulation_methods(const SimulatedTrial& trial) {
   const Simulation& simulation = trial.options.simulation;
+  std::vector<std::string> noise;
+  for (int d = 0; const SharedParameter& parameter : shared_parameters(simulation.model)) {
+    const double value = natural_scale(parameter.transform, simulation.population.shared.at(d++));
+    if (parameter.effect < 0) noise.push_back(fmt::format("{} = {:g}", parameter.variable, value));
+  }
   std::string text = fmt::format(
-      "Patients were simulated from the {} model with {} error of SD {:g}, at up to {} visits "
+      "Patients were simulated from the {} model with {} ({}), at up to {} visits "
       "about {:g} days apart. Progression was {}{}.",
-      curve_name(simulation.curve), error_name(simulation.error), simulation.population.sigma,
-      simulation.schedule.visits, simulation.schedule.spacing,
+      simulation.model.curve.name,
+      describe_error(simulation.model.error.family, trial.simulated.cohort.unit),
+      fmt::join(noise, ", "), simulation.schedule.visits, simulation.schedule.spacing,
       describe_rule(trial.options.rule.stated, trial.simulated.cohort.unit),
       simulation.stop_at ? ", and ended follow-up" : "");
   if (simulation.min_positive > 0 || simulation.max_value) {

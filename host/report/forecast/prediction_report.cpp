@@ -105,7 +105,7 @@ ReportSection patient_page(const Prediction& prediction, std::size_t index) {
   if (!made.caution.empty()) page.items.emplace_back(made.caution);
   page.items.emplace_back(page_facts(prediction, patient, made));
   Panel curve = patient_panel(patient, prediction.cohort, made.curves->marker,
-                              {.error = prediction.model.error,
+                              {.error = prediction.model.spec.error.family.scale,
                                .rule = prediction.forecast.rule,
                                .landmark = made.landmark,
                                .time = TimeAxis::calendar});
@@ -123,13 +123,14 @@ ReportSection patient_page(const Prediction& prediction, std::size_t index) {
 std::string prediction_methods(const Prediction& prediction) {
   const SavedModel& model = prediction.model;
   return fmt::format(
-      "A hierarchical {} model with {} error and {} had been fitted to {}. Each new patient's "
+      "A hierarchical {} model with {} and {} had been fitted to {}. Each new patient's "
       "effects were sampled jointly with a choice among {} saved draws of the population, which "
       "gives the posterior of a refit that includes that patient. Progression was {}. {} The "
       "longest gap is the longest time within which that chance is at most {:g}%.",
-      curve_name(model.curve), error_name(model.error),
-      model.encoding ? counted(model.population.covariates, "covariate column") : "no covariates",
-      counted(model.patients, "patient"), model.population.count,
+      model.spec.curve.name, describe_error(model.spec.error.family, model.unit),
+      model.encoding ? counted(model.encoding->columns().size(), "covariate column")
+                     : "no covariates",
+      counted(model.patients, "patient"), model.population.size(),
       describe_rule(prediction.forecast.rule, prediction.cohort.unit),
       describe_forecast(prediction.forecast), 100 * prediction.risk_limit);
 }

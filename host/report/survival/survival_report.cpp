@@ -119,15 +119,18 @@ Figure kaplan_meier_figure(const Survival& study) {
   return figure;
 }
 
-std::string compared_name(const std::string& effect, EffectScale scale) {
-  return scale == EffectScale::natural ? effect : transformed_name(effect);
+std::string compared_name(const std::string& effect, const SurvivalOptions& options) {
+  const CurveSpec& curve = options.model.spec.curve;
+  const auto k = std::ranges::find(curve.effects, effect, &Effect::name) - curve.effects.begin();
+  return options.scale == EffectScale::natural ? effect
+                                               : curve.transformed_name(static_cast<int>(k));
 }
 
 /// `tests` are in the order of their p-values.
 Panel difference_forest(const std::vector<CovariateTest>& tests, const std::string& effect,
                         const SurvivalOptions& options) {
   Panel panel{effect,
-              {"Difference in " + compared_name(effect, options.scale)},
+              {"Difference in " + compared_name(effect, options)},
               category_axis("", {}),
               {vertical_rule(0)}};
   for (const CovariateTest& test : tests) {
@@ -167,7 +170,7 @@ ReportSection tests_section(std::vector<CovariateTest> tests,
                     "tests.csv holds them all."};
   for (const CovariateTest& test :
        std::span(tests).first(std::min(tests.size(), most_tests_drawn))) {
-    table.rows.push_back({test.contrast, compared_name(test.effect, options.scale),
+    table.rows.push_back({test.contrast, compared_name(test.effect, options),
                           test.difference.middle, test.difference.lower, test.difference.upper,
                           test.p_value, test.q_value});
   }

@@ -2,9 +2,9 @@
 //
 // With few visits a patient, the effects pin alpha and omega far more tightly than the data do, so
 // drawing each given the other crawls. Here a Hamiltonian trajectory of all the shared parameters
-// drags each patient along learned affine fields (see learn.hpp). The opposite drift undoes a drift
-// exactly, and its Jacobian enters the acceptance ratio. So the move is valid whatever the fields
-// are.
+// drags each patient along learned affine fields (see adaptation.hpp). The opposite drift undoes a
+// drift exactly, and its Jacobian enters the acceptance ratio. So the move is valid whatever the
+// fields are.
 #pragma once
 
 #include "kernels/samplers/blocked/chain.hpp"
@@ -27,7 +27,7 @@ template <class Chain>
 NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, CarryPass pass, const SharedVector& shared,
                                     const SharedVector& shift) {
   using V = typename Chain::V;
-  using Frame = Frame<typename Chain::Model, V>;
+  using Frame = Frame<Chain::effects, V>;
   constexpr int effects = Chain::effects;
   constexpr SharedIndex index{effects};
   constexpr TuningFields tuned{effects};
@@ -42,7 +42,7 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, CarryPass pass, const SharedVe
   chain.each_patient(shared, [&](int first, const auto& density) {
     const auto tuning = chain.tuning(first);
     const auto live = chain.live(first);
-    const Frame frame = Frame::load(tuning);
+    const Frame frame = chain.frame(first);
     const auto state = chain.state(first);
     typename Chain::Point point;
     typename Frame::Bends bends;
@@ -89,14 +89,18 @@ NADIR_OUTLINE CarryPoint carry_pass(Chain& chain, CarryPass pass, const SharedVe
 template <class Chain>
 NADIR_OUTLINE void kick(const Chain& chain, double step, const SharedVector& force,
                         SharedVector& momentum) {
-  for (int d = 0; d < max_shared; ++d) momentum[d] += step * dot(chain.view.directions[d], force);
+  constexpr int size = SharedIndex{Chain::effects}.size();
+  for (int d = 0; d < size; ++d) {
+    for (int i = 0; i <= d; ++i) momentum[d] += step * chain.view.directions[d][i] * force[i];
+  }
 }
 
 template <class Chain>
 NADIR_OUTLINE SharedVector shift_of(const Chain& chain, double step, const SharedVector& momentum) {
   SharedVector shift{};
-  for (int d = 0; d < max_shared; ++d)
-    add_scaled(shift, step * momentum[d], chain.view.directions[d]);
+  for (int d = 0; d < SharedIndex{Chain::effects}.size(); ++d) {
+    for (int i = 0; i <= d; ++i) shift[i] += step * momentum[d] * chain.view.directions[d][i];
+  }
   return shift;
 }
 
@@ -112,11 +116,10 @@ NADIR_OUTLINE CarryOutcome carry_population(Chain& chain) {
   const double step =
       std::exp(chain.own.log_step) * lane::min(0.7 + 0.3 * choices[0], 10 * choices[0]);
 
-  SharedVector momentum;
-  for (int d = 0; d < max_shared; d += 4) {
-    const auto normals = chain.random.template normals<double>(BlockedMove::carry, d);
-    for (int i = 0; i < 4 && d + i < max_shared; ++i) momentum[d + i] = normals[i];
-  }
+  constexpr int size = SharedIndex{Chain::effects}.size();
+  const auto normals = chain.random.template normal_vector<double, size>(BlockedMove::carry);
+  SharedVector momentum{};
+  for (int d = 0; d < size; ++d) momentum[d] = normals[d];
   SharedVector shared = chain.own.shared;
   const CarryPoint start = carry_pass(chain, CarryPass::first, shared, {});
   CarryPoint now = start;

@@ -26,8 +26,7 @@ struct PatientPoint {
     theta = select_each(mask, other.theta, theta);
     fit = {lane::select(mask, other.fit.log_density, fit.log_density),
            select_each(mask, other.fit.gradient, fit.gradient),
-           lane::select(mask, other.fit.sigma_score, fit.sigma_score),
-           lane::select(mask, other.fit.proportional_score, fit.proportional_score)};
+           select_each(mask, other.fit.scores, fit.scores)};
   }
 };
 
@@ -46,6 +45,16 @@ template <class Team>
 NADIR_INLINE Fields<Team> block_fields(Reals array, int block, int padded, int fields, int first) {
   return {array.as<typename Team::Real>() + static_cast<std::size_t>(block) * padded * fields,
           fields, first};
+}
+
+/// Fields of the patient at `place`, in every lane.
+template <class Team, int n, class V = typename Team::Lane>
+NADIR_INLINE Vector<V, n> fields_of_copy(Reals array, int place, int fields, int field) {
+  Vector<V, n> values;
+  for (int i = 0; i < n; ++i)
+    values[i] =
+        V(array.as<typename Team::Real>()[packed_index(place, field + i, fields, Team::width)]);
+  return values;
 }
 
 template <class ModelType, class TeamType>
@@ -71,13 +80,16 @@ struct Chain {
   NADIR_INLINE Fields<Team> tuning(int first) const {
     return {view.tuning, TuningFields{effects}.size(), first};
   }
+  NADIR_INLINE Frame<effects, V> frame(int first) const {
+    return Frame<effects, V>::load(view.cohort, tuning(first));
+  }
   NADIR_INLINE lane::Mask<V> live(int first) const {
     return lane::below<V>(first, view.cohort.patients);
   }
 
   NADIR_INLINE Real* column_array(int regression, int array) const {
     return view.regressions.template as<Real>() +
-           (index * regressions(effects) + regression) * view.regression_size() +
+           (index * view.design.regressions + regression) * view.regression_size() +
            static_cast<std::size_t>(array) * view.padded_columns;
   }
   NADIR_INLINE Real* patient_array(int regression, int array) const {
@@ -87,9 +99,9 @@ struct Chain {
 
   /// Of the shared parameters, with tau's prior where that rests on sigma. Adds its gradient.
   NADIR_INLINE double log_prior(const SharedVector& shared, SharedVector& gradient) const {
-    constexpr int log_sigma = SharedIndex{effects}.log_sigma();
+    constexpr int log_sigma = SharedIndex{effects}.noise(0);
     double sum = shared_log_prior<effects>(view.cohort, shared, gradient);
-    for (int r = 0; view.design.sigma_power != 0 && r < regressions(effects); ++r) {
+    for (int r = 0; view.design.sigma_power != 0 && r < view.design.regressions; ++r) {
       const double x = relative_log_tau(view.design, own.shrinkage[r], shared[log_sigma]);
       sum += log_half_t(x);
       gradient[log_sigma] -= view.design.sigma_power * log_half_t_slope(x);
@@ -103,14 +115,46 @@ struct Chain {
     });
   }
 
+  /// One number of each lane's own saved draw of the population, from [draw][stride].
+  NADIR_INLINE static V gather(const float* values, int stride, V draw) {
+    const lane::Elements<V> draws = lane::elements(draw);
+    return lane::generate<V>([&](int i) { return values[static_cast<int>(draws[i]) * stride]; });
+  }
+
+  /// Beside saved draws, the chain's own shared parameters only widen the noise in early warm-up.
+  NADIR_OUTLINE Vector<V, SharedIndex{effects}.size()> saved_shared(V draw) const {
+    Vector<V, SharedIndex{effects}.size()> shared;
+    for (int d = 0; d < SharedIndex{effects}.size(); ++d)
+      shared[d] =
+          gather(view.saved.shared + d, max_shared, draw) + V(static_cast<Real>(own.shared[d]));
+    return shared;
+  }
+
   /// Calls body(first, density) for all patients, given the shared parameters.
   template <class Body>
   NADIR_INLINE void each_patient(const SharedVector& shared, Body&& body) const {
-    const Population<Model, V> population(view.cohort, shared);
-    team.each(view.cohort.patients, [&](int first) {
-      const auto offset = state(first).template get<effects>(StateFields{effects}.offset());
+    each_patient(shared, 0, view.cohort.patients, body);
+  }
+  template <class Body>
+  NADIR_INLINE void each_patient_of(int slice, Body&& body) const {
+    const int begin = slice * slice_patients;
+    each_patient(own.shared, begin, lane::min(slice_patients, view.cohort.patients - begin), body);
+  }
+  template <class Body>
+  NADIR_INLINE void each_patient(const SharedVector& shared, int begin, int count,
+                                 Body&& body) const {
+    constexpr StateFields at{effects};
+    PopulationLanes<effects, V> population(view.cohort, shared);
+    team.each(count, [&](int place) {
+      const int first = begin + place;
+      if (view.saved.draws > 0) load_saved(state(first)[at.saved_draw()], population);
+      const auto offset = state(first).template get<effects>(at.offset());
       body(first, PatientDensity<Model, Team>(view.cohort, population, first, offset));
     });
+  }
+
+  NADIR_OUTLINE void load_saved(V draw, PopulationLanes<effects, V>& population) const {
+    population = {view.cohort, saved_shared(draw)};
   }
 };
 

@@ -8,26 +8,26 @@ namespace nadir {
 /// 1 / omega^2 for the effect of regression r.
 template <class Chain>
 NADIR_INLINE typename Chain::Real residual_precision(const Chain& chain, int r) {
-  return static_cast<typename Chain::Real>(
-      std::exp(-2 * chain.own.shared[SharedIndex{Chain::effects}.log_omega(r + 1)]));
+  return static_cast<typename Chain::Real>(std::exp(
+      -2 * chain.own.shared[SharedIndex{Chain::effects}.log_omega(chain.view.design.effects[r])]));
 }
 
 /// All of a column's update that does not depend on the columns before it, done in lanes: X'r, a
 /// proposed lambda, and the two conditional variances of beta.
-template <class Chain>
-NADIR_OUTLINE void prepare_columns(Chain& chain) {
+template <int count, class Chain>
+NADIR_OUTLINE void prepare_columns(Chain& chain, int from) {
   using V = typename Chain::V;
   using Team = typename Chain::Team;
-  constexpr int count = regressions(Chain::effects);
   const DesignView& design = chain.view.design;
 
   std::array<const typename Chain::Real*, count> residuals;
-  for (int r = 0; r < count; ++r) residuals[r] = chain.patient_array(r, PatientArray::residual);
+  for (int r = 0; r < count; ++r)
+    residuals[r] = chain.patient_array(from + r, PatientArray::residual);
   chain.each_patient(chain.own.shared, [&](int first, const auto& density) {
-    for (int r = 0; r < count; ++r) {
-      const V theta = chain.state(first)[StateFields{Chain::effects}.theta() + r + 1];
+    for (int r = from; r < from + count; ++r) {
+      const V theta = chain.state(first)[StateFields{Chain::effects}.theta() + design.effects[r]];
       lane::store(chain.patient_array(r, PatientArray::residual) + first,
-                  theta - density.mean()[r + 1]);
+                  theta - density.mean()[design.effects[r]]);
     }
   });
   chain.team.sync();
@@ -35,10 +35,10 @@ NADIR_OUTLINE void prepare_columns(Chain& chain) {
     const auto sums =
         rows_times<Team>(design.by_column, chain.view.cohort.patients, first, residuals);
     for (int r = 0; r < count; ++r)
-      lane::store(chain.column_array(r, ColumnArray::projection) + first, sums[r]);
+      lane::store(chain.column_array(from + r, ColumnArray::projection) + first, sums[r]);
   });
 
-  for (int r = 0; r < count; ++r) {
+  for (int r = from; r < from + count; ++r) {
     const CoefficientPrior<V> prior(chain.own.shrinkage[r]);
     const V each(residual_precision(chain, r));
     chain.team.each(design.columns, [&](int first) {
@@ -72,22 +72,22 @@ NADIR_OUTLINE void prepare_columns(Chain& chain) {
   chain.team.sync();
 }
 
-/// Column by column: lambda with beta integrated out, then beta. Keeping X'r up to date from X'X
-/// takes the place of a sum over patients for every column. The offsets are left out of date.
-template <class Chain>
-NADIR_OUTLINE void draw_coefficients(Chain& chain) {
+/// For `count` regressions from `from` on, column by column: lambda with beta integrated out, then
+/// beta. Keeping X'r up to date from X'X takes the place of a sum over patients for every column.
+/// The offsets are left out of date.
+template <int count, class Chain>
+NADIR_OUTLINE void draw_coefficients(Chain& chain, int from) {
   using V = typename Chain::V;
   using Real = typename Chain::Real;
-  constexpr int count = regressions(Chain::effects);
   const DesignView design = chain.view.design;
   const std::size_t stride = chain.view.padded_columns;
-  prepare_columns(chain);
+  prepare_columns<count>(chain, from);
 
   std::array<Real, count> each;
   std::array<Real*, count> arrays;
   for (int r = 0; r < count; ++r) {
-    each[r] = residual_precision(chain, r);
-    arrays[r] = chain.column_array(r, 0);
+    each[r] = residual_precision(chain, from + r);
+    arrays[r] = chain.column_array(from + r, 0);
   }
   for (int column = 0; column < design.columns; ++column) {
     std::array<Real, count> change;

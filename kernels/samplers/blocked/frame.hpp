@@ -7,21 +7,20 @@
 namespace nadir {
 
 /// w = L'(z - centre), where L L' is the patient's metric.
-template <class Model, class V>
+template <int effects, class V>
 struct Frame {
-  static constexpr int effects = Model::effects;
   using Effects = Vector<V, effects>;
-  using Bends = typename Shear<Model, V>::Bends;
+  using Bends = typename Shear<effects, V>::Bends;
   using Features = Vector<V, TuningFields{effects}.features()>;
 
-  Shear<Model, V> shear;
+  Shear<effects, V> shear;
   Effects centre;
   Factor<V, effects> factor;
 
   template <class Team>
-  NADIR_INLINE static Frame load(const Fields<Team>& tuning) {
+  NADIR_INLINE static Frame load(const CohortView& cohort, const Fields<Team>& tuning) {
     constexpr TuningFields at{effects};
-    return {{tuning.template get<Shear<Model, V>::size>(at.shear())},
+    return {{cohort.transforms.data(), tuning.template get<Shear<effects, V>::size>(at.shear())},
             tuning.template get<effects>(at.centre()),
             {{tuning.template get<triangle_size(effects)>(at.factor())}}};
   }

@@ -1,7 +1,7 @@
 // Moves of each patient given the population. They need no sum over patients.
 #pragma once
 
-#include "kernels/samplers/blocked/chain.hpp"
+#include "kernels/samplers/blocked/modes.hpp"
 
 namespace nadir {
 
@@ -12,7 +12,7 @@ inline constexpr float shortest_span = 14;
 /// log acceptance ratio, which is NaN or -infinity after an overflow.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
 NADIR_INLINE V patient_trajectory(const PatientDensity<Model, Team>& density,
-                                  const Shear<Model, V>& shear, const Factor<V, effects>& metric,
+                                  const Shear<effects, V>& shear, const Factor<V, effects>& metric,
                                   Vector<V, Model::effects> momentum, V step, int steps,
                                   PatientPoint<V, effects>& point) {
   const V start = density.log_density(point.theta, point.fit) - V(0.5) * dot(momentum, momentum);
@@ -26,8 +26,7 @@ NADIR_INLINE V patient_trajectory(const PatientDensity<Model, Team>& density,
   for (int left = steps - 1; left >= 0; --left) {
     add_scaled(z, step, metric.solve_transposed(momentum));
     point.theta = shear.theta(z, bends);
-    point.fit =
-        left > 0 ? density.template fit<Need::force>(point.theta) : density.fit(point.theta);
+    point.fit = density.fit(point.theta, left > 0 ? Need::force : Need::everything);
     kick(left > 0 ? step : V(0.5) * step);
   }
   return density.log_density(point.theta, point.fit) - V(0.5) * dot(momentum, momentum) - start;
@@ -37,7 +36,7 @@ NADIR_INLINE V patient_trajectory(const PatientDensity<Model, Team>& density,
 /// explanations of a history that no trajectory connects.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
 NADIR_INLINE void population_jump(const PatientDensity<Model, Team>& density, unsigned redrawn,
-                                  const std::array<V, 4>& normals, V uniform,
+                                  const Vector<V, Model::effects>& normals, V uniform,
                                   PatientPoint<V, effects>& point) {
   PatientPoint<V, effects> proposal = point;
   for (int k = 0; k < effects; ++k) {
@@ -51,27 +50,26 @@ NADIR_INLINE void population_jump(const PatientDensity<Model, Team>& density, un
   point.take(uniform < acceptance(proposal.fit.log_density - now), proposal);
 }
 
-/// Proposes the resistant part afresh from the population, while the decay makes up the difference
-/// at one time. A short history pins that level, and little else.
+/// Proposes the effects between the first and m0 afresh from the population, while the first makes
+/// up the difference at one time. A short history pins that level, and little else.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
 NADIR_INLINE void held_jump(const PatientDensity<Model, Team>& density, V time,
-                            const std::array<V, 4>& uniforms, PatientPoint<V, effects>& point) {
-  const auto normals = RandomStream::normal_pair(uniforms[0], uniforms[1]);
+                            const Vector<V, Model::effects - 2>& normals, V uniform,
+                            PatientPoint<V, effects>& point) {
   PatientPoint<V, effects> proposal = point;
-  for (int k = Model::rho_r; k < Model::m0; ++k)
-    proposal.theta[k] =
-        density.mean()[k] + density.population().omega[k] * normals[k - Model::rho_r];
-  const V log_jacobian = Model::hold_by_decay(point.theta, time, proposal.theta);
+  for (int k = 1; k + 1 < effects; ++k)
+    proposal.theta[k] = density.mean()[k] + density.population().omega[k] * normals[k - 1];
+  const V log_jacobian = density.hold(Held::by_first, point.theta, time, time, proposal.theta);
   proposal.fit = density.fit(proposal.theta);
   const auto weight = [&](const PatientPoint<V, effects>& at) {
-    return at.fit.log_density - V(0.5) * lane::square(density.standardised(at.theta)[Model::rho_s]);
+    return at.fit.log_density - V(0.5) * lane::square(density.standardised(at.theta)[0]);
   };
-  point.take(uniforms[2] < acceptance(weight(proposal) - weight(point) + log_jacobian), proposal);
+  point.take(uniform < acceptance(weight(proposal) - weight(point) + log_jacobian), proposal);
 }
 
-/// Proposes both rates afresh, from a wide t distribution around their usual values, while the
-/// curve keeps its level at two times. That leaps along the bananas of a short
-/// history, and out of their narrow ends, where a trajectory under one metric would stall.
+/// Proposes the first two effects afresh, from a wide t distribution around their usual values,
+/// while the curve keeps its level at two times. That leaps along the bananas of a short history,
+/// and out of their narrow ends, where a trajectory under one metric would stall.
 template <class Model, class Team, class V = typename Team::Lane, int effects = Model::effects>
 NADIR_INLINE void rate_jump(const PatientDensity<Model, Team>& density, const Fields<Team>& tuning,
                             V early, V late, const std::array<V, 4>& uniforms,
@@ -90,7 +88,7 @@ NADIR_INLINE void rate_jump(const PatientDensity<Model, Team>& density, const Fi
   PatientPoint<V, effects> proposal = point;
   for (int k = 0; k < 2; ++k) proposal.theta[k] = centre[k] + shift[k];
   V log_ratio = V(3) * lane::log(proposal_ratio);
-  log_ratio += Model::hold_levels(point.theta, early, late, proposal.theta);
+  log_ratio += density.hold(Held::levels, point.theta, early, late, proposal.theta);
   proposal.fit = density.fit(proposal.theta);
   log_ratio += density.log_density(proposal.theta, proposal.fit) -
                density.log_density(point.theta, point.fit);
@@ -100,9 +98,9 @@ NADIR_INLINE void rate_jump(const PatientDensity<Model, Team>& density, const Fi
 /// The sets of effects that jumps take in turn.
 template <class Model>
 NADIR_INLINE unsigned jump_effects(std::uint32_t turn) {
-  constexpr unsigned decay = 1U << Model::rho_s;
-  constexpr unsigned resistance = (1U << Model::m0) - 1 - decay;
-  constexpr std::array<unsigned, 4> turns{resistance, decay | resistance, resistance, decay};
+  constexpr unsigned first = 1;
+  constexpr unsigned middle = (1U << (Model::effects - 1)) - 1 - first;
+  constexpr std::array<unsigned, 4> turns{middle, first | middle, middle, first};
   return turns[turn % turns.size()];
 }
 
@@ -136,17 +134,15 @@ NADIR_INLINE V hamiltonian_move(const Chain& chain, int first, const Density& de
                                 V for_acceptance, typename Chain::Point& point) {
   using Real = typename Chain::Real;
   constexpr int effects = Chain::effects;
-  const auto normals = chain.random.template normals<V>(BlockedMove::momentum, first);
-  Vector<V, effects> momentum;
-  for (int k = 0; k < effects; ++k) momentum[k] = normals[k];
-
+  const auto momentum =
+      chain.random.template normal_vector<V, effects>(BlockedMove::momentum, first);
   const V log_step = chain.state(first)[StateFields{effects}.log_step()];
   const V longest = lane::exp(log_step);
   // Now and then a step is many times shorter, which frees a patient from a narrow corner.
   const V step = longest * lane::min(lane::sqrt(for_step), V(4) * for_step);
   auto proposal = point;
   const V log_ratio =
-      patient_trajectory(density, Frame<typename Chain::Model, V>::load(chain.tuning(first)).shear,
+      patient_trajectory(density, chain.frame(first).shear,
                          current_metric(chain, first, density.population().inverse_omega), momentum,
                          step, trajectory_steps(chain.live(first), longest), proposal);
   const V chance = acceptance(log_ratio);
@@ -170,8 +166,16 @@ NADIR_INLINE void held_jumps(const Chain& chain, int first, const Density& densi
                                   : plan.held_jumps;
   for (std::uint32_t jump = 0; jump < jumps; ++jump) {
     const auto uniforms = chain.random.template uniforms<V>(BlockedMove::held_jump + jump, first);
+    Vector<V, Chain::effects - 2> normals;
+    if constexpr (Chain::effects <= 4) {
+      const auto pair = RandomStream::normal_pair(uniforms[0], uniforms[1]);
+      for (int k = 0; k + 2 < Chain::effects; ++k) normals[k] = pair[k];
+    } else {
+      normals = chain.random.template normal_vector<V, Chain::effects - 2>(
+          BlockedMove::held_normals + jump, first);
+    }
     held_jump(density, lane::max(last_time, V(shortest_span)) * (V(0.5) + V(0.5) * uniforms[3]),
-              uniforms, point);
+              normals, uniforms[2], point);
   }
 }
 
@@ -199,7 +203,8 @@ NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
     }
     if (plan.population_jump) {
       population_jump(density, jump_effects<typename Chain::Model>(random.iteration),
-                      random.normals<V>(BlockedMove::population_jump, first), choices[2], point);
+                      random.normal_vector<V, Chain::effects>(BlockedMove::population_jump, first),
+                      choices[2], point);
     }
     const Fields<typename Chain::Team> details(chain.view.cohort.details, PatientField::count,
                                                first);
@@ -212,6 +217,7 @@ NADIR_OUTLINE PatientTally move_patients(Chain& chain) {
       rate_jump(density, chain.tuning(first), early, late,
                 random.uniforms<V>(BlockedMove::rate_jump, first), point);
     }
+    if (plan.mode_jumps) mode_jumps(chain, first, density, point);
     point.store(chain.state(first));
   });
   const auto sums = chain.team.sum(tally);

@@ -8,9 +8,8 @@ namespace nadir {
 /// Metropolis-Hastings for log omega, given `count` deviations whose squares sum to `squares`. The
 /// proposal is the conjugate one, omega^2 = squares / chi-squared, by a single attempt of Marsaglia
 /// and Tsang's (2000) method: a failed attempt does not depend on omega, so it can be a rejection.
-NADIR_INLINE double draw_log_omega(const ScalePrior& prior, double log_omega, int count,
-                                   double squares, double normal,
-                                   const std::array<double, 4>& uniforms) {
+NADIR_INLINE double draw_log_omega(const Prior& prior, double log_omega, int count, double squares,
+                                   double normal, const std::array<double, 4>& uniforms) {
   const double degrees = count < 2 ? 2 : count;
   const double d = degrees / 2 - 1.0 / 3;
   const double root = 1 + normal / std::sqrt(9 * d);
@@ -18,8 +17,8 @@ NADIR_INLINE double draw_log_omega(const ScalePrior& prior, double log_omega, in
   if (!(std::log(uniforms[2]) < 0.5 * normal * normal + d * (1 - cube + std::log(cube))))
     return log_omega;
   const double proposal = 0.5 * std::log(squares / (2 * d * cube));
-  const double log_ratio = log_scale_prior(prior, proposal).log_density -
-                           log_scale_prior(prior, log_omega).log_density +
+  const double log_ratio = log_prior_of(prior, proposal).log_density -
+                           log_prior_of(prior, log_omega).log_density +
                            (degrees - count) * (proposal - log_omega);
   return std::log(uniforms[3]) < log_ratio ? proposal : log_omega;
 }
@@ -52,16 +51,16 @@ NADIR_OUTLINE void draw_population(Chain& chain) {
     double& log_omega = shared[index.log_omega(k)];
 
     const double each = std::exp(-2 * log_omega);
-    const double prior = 1 / lane::square(cohort.prior.alpha_sd[k]);
+    const double prior = 1 / lane::square(cohort.priors[index.alpha(k)].sd);
     const double precision = prior + cohort.patients * each;
     const double shift =
-        (prior * (cohort.prior.alpha_mean[k] - alpha) + each * sums[k]) / precision +
+        (prior * (cohort.priors[index.alpha(k)].centre - alpha) + each * sums[k]) / precision +
         normals[0] / std::sqrt(precision);
     alpha += shift;
     const double squares =
         sums[effects + k] - 2 * shift * sums[k] + cohort.patients * shift * shift;
-    log_omega = draw_log_omega(cohort.prior.omega[k], log_omega, cohort.patients, squares,
-                               normals[1], uniforms);
+    log_omega = draw_log_omega(cohort.priors[index.log_omega(k)], log_omega, cohort.patients,
+                               squares, normals[1], uniforms);
   }
 }
 
@@ -111,7 +110,7 @@ NADIR_OUTLINE void move_non_centred(Chain& chain, int effect) {
   propose_shared(chain, proposal, uniforms[2], [&](auto& theta, const auto& density) {
     using Real = typename Chain::Real;
     // An anchored m0 is non-centred already.
-    if (effect == Chain::Model::m0 && density.population().anchored) return;
+    if (effect + 1 == Chain::effects && density.population().anchored) return;
     const V mean = density.mean()[effect];
     theta[effect] =
         mean + V(static_cast<Real>(factor)) * (theta[effect] + V(static_cast<Real>(shift)) - mean);
@@ -119,16 +118,17 @@ NADIR_OUTLINE void move_non_centred(Chain& chain, int effect) {
 }
 
 /// A random walk of the noise, so that it does not rest on the carry alone. Under combined error
-/// either term may have no bearing on the data, and its logarithm then roams a long flat tail.
+/// either term may have no bearing on the data, and its logarithm then roams a long flat tail; so
+/// may the share of false zeros.
 template <class Chain>
 NADIR_OUTLINE void move_noise(Chain& chain) {
   constexpr SharedIndex index{Chain::effects};
   const std::uint32_t turn = chain.random.iteration % 8;
-  const bool combined = chain.view.cohort.error == ErrorModel::combined;
-  if (turn > 0 && !combined) return;
+  const ErrorFamily& error = chain.view.cohort.error;
+  if (turn > 0 && error.parameters() == 1) return;
   const auto uniforms = chain.random.template uniforms<double>(BlockedMove::noise);
   SharedVector proposal = chain.own.shared;
-  proposal[combined && uniforms[3] < 0.5 ? index.log_proportional() : index.log_sigma()] +=
+  proposal[index.noise(static_cast<int>(uniforms[3] * error.parameters()))] +=
       untuned_step(uniforms[0], uniforms[1], turn == 0 ? chain.view.plan.noise_step : 4);
   propose_shared(chain, proposal, uniforms[2], [](auto& /*theta*/, const auto& /*density*/) {});
 }
@@ -151,21 +151,24 @@ NADIR_OUTLINE void settle_noise(Chain& chain) {
   using V = typename Chain::V;
   constexpr SharedIndex index{Chain::effects};
   const CohortView& cohort = chain.view.cohort;
-  lane::Totals<V, 3> totals;
+  lane::Totals<V, max_noise_parameters + 1> totals;
   chain.team.each(cohort.patients, [&](int first) {
     const auto fit = Chain::Point::load(chain.state(first)).fit;
-    const auto counted = chain.live(first) && lane::finite(fit.sigma_score);
+    const auto counted = chain.live(first) && lane::finite(dot(fit.scores, fit.scores));
     const Fields<typename Chain::Team> details(cohort.details, PatientField::count, first);
-    totals[0] += lane::where(counted, fit.sigma_score);
-    totals[1] += lane::where(counted, fit.proportional_score);
-    totals[2] += lane::where(counted, details[PatientField::exact_visits]);
+    for (int p = 0; p < max_noise_parameters; ++p) totals[p] += lane::where(counted, fit.scores[p]);
+    totals.back() += lane::where(counted, details[PatientField::exact_visits]);
   });
   const auto sums = chain.team.sum(totals);
   SharedVector slopes{};
   shared_log_prior<Chain::effects>(cohort, chain.own.shared, slopes);
-  for (int at = index.log_sigma(); at < index.used(cohort.error); ++at) {
-    const double score = sums[at - index.log_sigma()] + slopes[at];
-    chain.own.shared[at] += lane::clamp(score / (sums[2] + 50), -0.2, 0.2);
+  for (int p = 0; p < cohort.error.parameters(); ++p) {
+    // The information on a small share of false zeros is about their number.
+    const double information = p < cohort.error.scales()
+                                   ? sums.back()
+                                   : sums.back() * std::exp(chain.own.shared[index.noise(p)]);
+    const double score = sums[p] + slopes[index.noise(p)];
+    chain.own.shared[index.noise(p)] += lane::clamp(score / (information + 50), -0.2, 0.2);
   }
   refresh_fits(chain);
 }

@@ -2,16 +2,15 @@
 #pragma once
 
 #include "kernels/math/triangular.hpp"
-#include "kernels/models/curve.hpp"
+#include "kernels/models/curves/effect.hpp"
 
 namespace nadir {
 
 /// Data pin levels of the curve, such as log m0 + log pi_r + rho_r T, and these are bananas in
-/// theta. So each effect after the two rates gains multiples of the earlier effects' "bends":
-/// -rho_s, rho_r and log pi_r. The map is triangular, with unit Jacobian.
-template <class Model, class V>
+/// theta. So each effect after the first two gains multiples of the earlier effects' "bends": the
+/// size of a rate, and the logarithm of a share. The map is triangular, with unit Jacobian.
+template <int effects, class V>
 struct Shear {
-  static constexpr int effects = Model::effects;
   static constexpr int first_sheared = 2;
   static constexpr int size = triangle_size(effects - 1) - 1;
   using Effects = Vector<V, effects>;
@@ -21,8 +20,12 @@ struct Shear {
     Vector<V, effects - 1> value;
     Vector<V, effects - 1> slope;
 
-    NADIR_INLINE void set(int k, V theta) {
-      if (effect_kind<Model>(k) != Effect::pi_r) {
+    NADIR_INLINE void set(int k, Transform transform, V theta) {
+      if (transform == Transform::identity) {
+        value[k] = slope[k] = V(0);
+        return;
+      }
+      if (transform != Transform::logit) {
         value[k] = slope[k] = lane::exp(theta);
         return;
       }
@@ -38,15 +41,16 @@ struct Shear {
     }
   };
 
+  const Transform* transforms;
   Vector<V, size> multiples;
 
   static constexpr int position(int effect, int bend) {
     return triangle_size(effect - 1) - 1 + bend;
   }
 
-  NADIR_INLINE static Bends bends_at(const Effects& theta) {
+  NADIR_INLINE Bends bends_at(const Effects& theta) const {
     Bends bends;
-    for (int k = 0; k + 1 < effects; ++k) bends.set(k, theta[k]);
+    for (int k = 0; k + 1 < effects; ++k) bends.set(k, transforms[k], theta[k]);
     return bends;
   }
 
@@ -62,7 +66,7 @@ struct Shear {
     for (int k = 0; k < effects; ++k) {
       for (int j = 0; k >= first_sheared && j < k; ++j)
         z[k] -= multiples[position(k, j)] * bends.value[j];
-      if (k + 1 < effects) bends.set(k, z[k]);
+      if (k + 1 < effects) bends.set(k, transforms[k], z[k]);
     }
     return z;
   }

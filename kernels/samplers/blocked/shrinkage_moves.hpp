@@ -97,14 +97,15 @@ NADIR_INLINE Ladder offsets_on_ladder(Chain& chain, int r) {
   for (int k = 0; k < ladder_rungs; ++k)
     coefficients[k] = chain.column_array(r, ColumnArray::rungs + k);
   const V alpha(static_cast<typename Chain::Real>(
-      chain.own.shared[SharedIndex{Chain::effects}.alpha(r + 1)]));
+      chain.own.shared[SharedIndex{Chain::effects}.alpha(design.effects[r])]));
   const V weight(-residual_precision(chain, r) / 2);
 
   lane::Totals<V, ladder_rungs> totals;
   chain.team.each(chain.view.cohort.patients, [&](int first) {
     const auto offsets =
         rows_times<typename Chain::Team>(design.by_patient, design.columns, first, coefficients);
-    const V deviation = chain.state(first)[StateFields{Chain::effects}.theta() + r + 1] - alpha;
+    const V deviation =
+        chain.state(first)[StateFields{Chain::effects}.theta() + design.effects[r]] - alpha;
     for (int k = 0; k < ladder_rungs; ++k) {
       lane::store(chain.patient_array(r, PatientArray::rungs + k) + first, offsets[k]);
       totals[k] += lane::where(chain.live(first), weight * lane::square(deviation - offsets[k]));
@@ -147,7 +148,7 @@ NADIR_OUTLINE void move_tau_with_coefficients(Chain& chain, int r) {
   Ladder log_weights = coefficients_on_ladder(chain, r, rises);
   add_scaled(log_weights, 1.0, offsets_on_ladder(chain, r));
   const double relative =
-      relative_log_tau(design, scales, chain.own.shared[SharedIndex{Chain::effects}.log_sigma()]);
+      relative_log_tau(design, scales, chain.own.shared[SharedIndex{Chain::effects}.noise(0)]);
   for (int k = 0; k < ladder_rungs; ++k) log_weights[k] += log_half_t(relative + rises[k]);
   const int rung = opposite_rung(log_weights, current, uniforms[2]);
 
@@ -163,7 +164,7 @@ NADIR_OUTLINE void move_tau_with_coefficients(Chain& chain, int r) {
   scales.log_tau += rises[rung];
   chain.team.each(chain.view.cohort.patients, [&](int first) {
     chain.state(first).set(
-        StateFields{Chain::effects}.offset() + r + 1,
+        StateFields{Chain::effects}.offset() + design.effects[r],
         lane::load<V>(chain.patient_array(r, PatientArray::rungs + rung) + first));
   });
 }

@@ -4,6 +4,7 @@
 #include "kernels/samplers/blocked/carry.hpp"
 #include "kernels/samplers/blocked/patient_moves.hpp"
 #include "kernels/samplers/blocked/population_moves.hpp"
+#include "kernels/samplers/blocked/saved_population.hpp"
 #include "kernels/samplers/blocked/shrinkage_moves.hpp"
 
 namespace nadir {
@@ -30,14 +31,18 @@ struct BlockedSweeps {
       if (view.phase != Phase::sample)
         chain.adaptation_rate = view.phase == Phase::settle ? 1 : 4.0 / (done + 4);
       sweep(chain, statistics);
+      for (int d = 0; view.phase == Phase::adapt && d < SharedIndex{effects}.size(); ++d)
+        chain.own.mean[d] += (chain.own.shared[d] - chain.own.mean[d]) / done;
       const int counted = done - view.lead_in;
       if (counted <= 0 || counted % view.thin != 0) continue;
       const int draw = index * view.draws + counted / view.thin - 1;
-      if (view.phase == Phase::sample) {
+      if (view.phase != Phase::sample) {
+        if (index < view.kept_chains) keep_warmup_draw(chain, draw);
+      } else if (view.saved.draws > 0) {
+        record_new_patient(chain, draw, statistics[BlockedStatistic::acceptance_rate]);
+      } else {
         record(chain, statistics,
                view.output + static_cast<std::size_t>(draw) * view.output_columns);
-      } else if (index < view.teachers) {
-        teach(chain, draw);
       }
       statistics = {};
     }
@@ -52,18 +57,9 @@ struct BlockedSweeps {
     const PatientTally tally = move_patients(chain);
     statistics[BlockedStatistic::acceptance_rate] += tally.acceptance / view.thin;
     statistics[BlockedStatistic::overflows] += tally.overflows;
+    if (view.saved.draws > 0) return change_saved_draw(chain);
 
-    for (int pass = 0; view.design.columns > 0 && pass < view.plan.regression_passes; ++pass) {
-      // The passes count iterations of their own, so that each has its own random numbers.
-      Chain inner = chain;
-      inner.random.iteration = chain.random.iteration * view.plan.regression_passes + pass;
-      if (view.plan.coefficients) draw_coefficients(inner);
-      for (int r = 0; r < regressions(effects); ++r) {
-        if (view.plan.slab) move_slab(inner, r);
-        move_tau_with_coefficients(inner, r);
-      }
-      chain.own.shrinkage = inner.own.shrinkage;
-    }
+    if (view.design.regressions > 0) move_regressions(chain);
     if (view.plan.population_draw) draw_population(chain);
     for (int k = 0; k < effects; ++k) move_non_centred(chain, k);
     if (view.plan.noise_step > 0) move_noise(chain);
@@ -78,6 +74,24 @@ struct BlockedSweeps {
   }
 
   template <class Chain>
+  NADIR_INLINE static void move_regressions(Chain& chain) {
+    const View& view = chain.view;
+    // The passes count iterations of their own, so that each has its own random numbers.
+    const std::uint32_t iteration = chain.random.iteration;
+    for (int pass = 0; pass < view.plan.regression_passes; ++pass) {
+      chain.random.iteration = iteration * view.plan.regression_passes + pass;
+      if (view.plan.coefficients)
+        in_pairs(view.design.regressions,
+                 [&]<int count>(int r) { draw_coefficients<count>(chain, r); });
+      for (int r = 0; r < view.design.regressions; ++r) {
+        if (view.plan.slab) move_slab(chain, r);
+        move_tau_with_coefficients(chain, r);
+      }
+    }
+    chain.random.iteration = iteration;
+  }
+
+  template <class Chain>
   NADIR_OUTLINE static void record(Chain& chain, const Statistics& statistics, float* draw) {
     const View& view = chain.view;
     chain.each_patient(chain.own.shared, [&](int first, const auto& density) {
@@ -86,7 +100,7 @@ struct BlockedSweeps {
                                                    density.curve_effects(point.theta),
                                                    point.fit.log_density, draw);
     });
-    for (int r = 0; r < regressions(effects); ++r) {
+    for (int r = 0; r < view.design.regressions; ++r) {
       chain.team.each(view.design.columns, [&](int first) {
         const auto beta =
             lane::load<typename Chain::V>(chain.column_array(r, ColumnArray::beta) + first);
@@ -94,18 +108,18 @@ struct BlockedSweeps {
       });
     }
     if (!chain.team.leader()) return;
-    record_shared<Model>(view.cohort, view.columns, chain.own.shared, chain.own.shrinkage, draw);
+    record_shared(view.design, view.columns, chain.own.shared, chain.own.shrinkage, draw);
     for (int i = 0; i < BlockedStatistic::count; ++i)
       draw[view.columns.statistics + i] = static_cast<float>(statistics[i]);
   }
 
   template <class Chain>
-  NADIR_OUTLINE static void teach(Chain& chain, int lesson) {
-    constexpr LessonFields at{effects};
+  NADIR_OUTLINE static void keep_warmup_draw(Chain& chain, int draw) {
+    constexpr WarmupFields at{effects};
     chain.each_patient(chain.own.shared, [&](int first, const auto& density) {
       const auto point = Chain::Point::load(chain.state(first));
       const auto row = block_fields<typename Chain::Team>(
-          chain.view.lessons, lesson, chain.view.padded_patients, at.size(), first);
+          chain.view.warmup, draw, chain.view.padded_patients, at.size(), first);
       row.set(at.theta(), point.theta);
       row.set(at.gradient(), density.gradient(point.theta, point.fit));
       row.set(at.scores(), density.scores(point.theta, point.fit));

@@ -14,6 +14,9 @@ constexpr Target this_target = Target::NADIR_TARGET;
 template <class Real>
 using TargetLane = std::conditional_t<this_target == Target::scalar, Real, xsimd::batch<Real>>;
 
+template <class Real>
+using TargetTeam = CpuTeam<TargetLane<Real>>;
+
 /// Decaying exponentials reach denormals, which cost x86 a hundred cycles each.
 class FlushDenormals {
 #ifdef __SSE2__
@@ -38,10 +41,10 @@ void Entry<Kernel, target>::run(Precision precision, std::span<const Call> calls
   for (const Call& call : calls) {
     const auto& view = *static_cast<const typename Kernel::View*>(call.view);
     if (precision == Precision::float32) {
-      CpuTeam<TargetLane<float>> team;
+      TargetTeam<float> team;
       Kernel::run(team, view, call.index);
     } else {
-      CpuTeam<TargetLane<double>> team;
+      TargetTeam<double> team;
       Kernel::run(team, view, call.index);
     }
   }

@@ -22,6 +22,17 @@ struct Ops<xsimd::batch<T, Arch>> {
   NADIR_INLINE static V abs(V x) { return xsimd::abs(x); }
   NADIR_INLINE static V sqrt(V x) { return xsimd::sqrt(x); }
 
+  /// For a positive, finite x. A division and a root would be half of a Student visit's cost.
+  NADIR_INLINE static V inverse_sqrt(V x) {
+#ifdef __AVX512F__
+    if constexpr (sizeof(T) == 4 && std::is_base_of_v<xsimd::avx512f, Arch>) {
+      const V guess = _mm512_rsqrt14_ps(x);
+      return guess + V(0.5) * guess * (V(1) - x * guess * guess);
+    }
+#endif
+    return V(1) / xsimd::sqrt(x);
+  }
+
   /// In single precision this takes half the instructions of xsimd's, and no division. Relative
   /// error: 3e-7. It relies on denormals being read as 0.
   NADIR_INLINE static V log(V x) {

@@ -10,7 +10,7 @@ constexpr Target this_target = Target::cuda;
 
 /// Scalar lanes over packs as wide as a warp, as in a block of one thread.
 template <class T>
-struct MockTeam : CpuTeam<T> {
+struct TargetTeam : CpuTeam<T> {
   static constexpr int width = pack_width(Target::cuda, Precision::float32);
 
   template <class Body>
@@ -21,7 +21,7 @@ struct MockTeam : CpuTeam<T> {
 
 template <class Kernel, class Real>
 void run_mock_block(const Call& call) {
-  MockTeam<Real> team;
+  TargetTeam<Real> team;
   Kernel::run(team, *static_cast<const typename Kernel::View*>(call.view), call.index);
 }
 
