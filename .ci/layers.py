@@ -20,6 +20,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*"(.+?)"')
 
 
 def layer(path: str) -> int | None:
+    if path.startswith("generated/curve_"):  # made from kernels/models/curves/registry.txt
+        return LAYERS.index("kernels/models/")
     return next((rank for rank, folder in enumerate(LAYERS) if path.startswith(folder)), None)
 
 

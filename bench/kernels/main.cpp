@@ -25,7 +25,7 @@ CurveFit simulated_fit(const Workload& workload, std::vector<Patient>& patients)
   std::mt19937 random(1);
   std::uniform_int_distribution visits(workload.fewest_visits, workload.most_visits);
   std::normal_distribution noise(0.0, 0.3);
-  CurveFit fit{.model = {.error = workload.error}};
+  CurveFit fit{.model = {curve_named("biexponential"), {{workload.error}}}};
   patients.resize(workload.patients);
   for (Patient& patient : patients) {
     for (int visit = visits(random) - 1; visit >= 0; --visit) {

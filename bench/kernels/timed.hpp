@@ -6,9 +6,11 @@
 
 namespace nadir {
 
+inline constexpr int timed_effects = effect_count<Biexponential>;
+
 struct TimedView {
   CohortView cohort;
-  std::array<double, Biexponential::effects> theta{};
+  std::array<double, timed_effects> theta{};
   int repeats = 0;
   double* results = nullptr;  ///< one a team
 };
@@ -21,19 +23,18 @@ struct TimedGradients {
   NADIR_INLINE static void run(Team& team, const View& view, int index) {
     using V = typename Team::Lane;
     using Real = typename Team::Real;
-    const auto noise = Noise<V>::from(V(-2), V(0));
+    using Curve = OneCurve<Biexponential, timed_effects>::On<Team>;
+    const auto noise = Noise<V>::from(view.cohort.error, {V(-2), V(0), V(0)});
     lane::Total<V> total;
     team.each(view.cohort.patients, [&](int first) {
-      Vector<V, Biexponential::effects> theta;
-      for (int k = 0; k < Biexponential::effects; ++k) theta[k] = static_cast<Real>(view.theta[k]);
-      Vector<V, Biexponential::effects> force = theta;
+      Vector<V, timed_effects> theta;
+      for (int k = 0; k < timed_effects; ++k) theta[k] = static_cast<Real>(view.theta[k]);
+      Vector<V, timed_effects> force = theta;
       const bool censored = view.cohort.packs[first / Team::width].censored > 0;
       for (int repeat = 0; repeat < view.repeats; ++repeat) {
         // The force alone is the exact gradient only where nothing is censored.
-        force = (censored ? likelihood<Biexponential, Team, Need::everything>(view.cohort, first,
-                                                                              theta, noise)
-                          : likelihood<Biexponential, Team, Need::force>(view.cohort, first, theta,
-                                                                         noise))
+        force = Curve::likelihood(view.cohort, first, theta, noise,
+                                  censored ? Need::everything : Need::force)
                     .gradient;
         add_scaled(theta, V(1e-30), force);
       }

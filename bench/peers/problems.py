@@ -170,19 +170,20 @@ class Case:
 
 
 MYELOMA = "myeloma_simulated/measurements.csv"
+ADDITIVE = "--error additive"
 CASES = {
-    "myeloma": Case("biexponential", MYELOMA, None, "myeloma_default.csv"),
+    "myeloma": Case("biexponential", MYELOMA, None, "myeloma_default.csv", ADDITIVE),
     "covariates": Case(
         "biexponential",
         MYELOMA,
         "myeloma_simulated/patients.csv",
         "myeloma_covariates.csv",
-        "--covariates all",
+        f"{ADDITIVE} --covariates all",
     ),
     "colorectal": Case(
-        "biexponential", "colorectal/measurements.csv", None, "colorectal_default.csv"
+        "biexponential", "colorectal/measurements.csv", None, "colorectal_default.csv", ADDITIVE
     ),
-    "psa": Case("biexponential", "psa/measurements.csv", None, None),
+    "psa": Case("biexponential", "psa/measurements.csv", None, None, "--error lognormal"),
     "kmt2a": Case(
         "ou",
         "kmt2a/series.csv",

@@ -57,6 +57,7 @@ def run_numpyro(measurements: Path, chains: int) -> tuple[pd.DataFrame, float]:
 def run_nadir(measurements: Path, chains: int, device: str) -> tuple[pd.DataFrame, float]:
     with tempfile.TemporaryDirectory() as folder:
         options = f"--device {device} --chains {chains} --draws {DRAWS} --quiet".split()
+        options += ["--error", "range"]  # the rule that load_biexponential follows
         start = time.perf_counter()
         command = ["nadir", "fit", "biexponential", str(measurements), *options]
         subprocess.run([*command, "--out", f"{folder}/fit"], check=True)

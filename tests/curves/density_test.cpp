@@ -1,7 +1,6 @@
 // The curve models' densities and gradients, on every back end.
-#include <cstring>
-
 #include "host/core/statistics.hpp"
+#include "host/diagnostics/pooled_draws.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/choose_target.hpp"
 #include "host/models/curve_positions.hpp"
@@ -17,19 +16,21 @@ NADIR_BACKEND_SUITE(CurveDensities);
 
 std::vector<CurveCase> every_curve_case() {
   std::vector<CurveCase> cases;
-  for (const CurveKind curve : {curve_named("biexponential"), curve_named("stein-fojo")}) {
-    for (const ErrorScale error :
-         {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
-      cases.push_back({curve, error, Baseline::pooled, 3});
+  for (const std::string& curve : curve_names()) {
+    for (ErrorFamily error : testing::every_error_family()) {
+      const bool normal = error.tails == Tails::normal;
+      if (normal == error.false_zeros) error.zero_limit = testing::case_limit;
+      cases.push_back({curve, error, Baseline::pooled, normal && !error.false_zeros ? 3 : 0});
     }
-    cases.push_back({curve, ErrorScale::additive, Baseline::first_value, 0});
+    cases.push_back({curve, {}, Baseline::first_value, 0});
   }
   return cases;
 }
 
 /// The coordinates of the model, in an order that does not depend on the pack width.
 std::vector<int> model_coordinates(const BlockedView& view, int effects, int width) {
-  const CurveCoordinates at{effects, view.padded_patients, view.padded_columns};
+  const CurveCoordinates at{effects, view.design.regressions, view.padded_patients,
+                            view.padded_columns};
   std::vector<int> coordinates;
   for (int patient = 0; patient < view.cohort.patients; ++patient) {
     for (int k = 0; k < effects; ++k)
@@ -37,7 +38,7 @@ std::vector<int> model_coordinates(const BlockedView& view, int effects, int wid
   }
   for (int d = 0; d < SharedIndex{effects}.used(view.cohort.error); ++d)
     coordinates.push_back(at.shared() + d);
-  for (int r = 0; view.design.columns > 0 && r < regressions(effects); ++r) {
+  for (int r = 0; r < view.design.regressions; ++r) {
     coordinates.insert(coordinates.end(), {at.log_tau(r), at.log_c2(r)});
     for (int j = 0; j < view.design.columns; ++j)
       coordinates.insert(coordinates.end(), {at.z(r) + j, at.log_lambda(r) + j});
@@ -50,24 +51,23 @@ void copy_tuning(const BlockedView& from, const Backend& from_backend, BlockedVi
                  const Backend& backend, int effects) {
   const int fields = TuningFields{effects}.size();
   to.usual_omega = from.usual_omega;
+  const std::vector<double> source =
+      testing::download(from_backend, from.tuning, std::size_t(fields) * from.padded_patients);
+  std::vector<double> copy =
+      testing::download(backend, to.tuning, std::size_t(fields) * to.padded_patients);
   for (int patient = 0; patient < from.cohort.patients; ++patient) {
     for (int field = 0; field < fields; ++field) {
-      const double value = from_backend.on_host(
-          from.tuning.as<double>())[packed_index(patient, field, fields, from_backend.width())];
-      const std::size_t cell = packed_index(patient, field, fields, backend.width());
-      if (backend.precision == Precision::float64) {
-        backend.on_host(to.tuning.as<double>())[cell] = value;
-      } else {
-        backend.on_host(to.tuning.as<float>())[cell] = static_cast<float>(value);
-      }
+      copy[packed_index(patient, field, fields, backend.width())] =
+          source[packed_index(patient, field, fields, from_backend.width())];
     }
   }
+  testing::upload(backend, to.tuning, copy);
 }
 
 /// Chain 0 is the point; chains 1 and 2 step either way from it.
 double central_difference(const CurvePositions& points, Target target,
                           const std::vector<int>& coordinates, int moved) {
-  constexpr double step = 1e-6;
+  constexpr double step = 1e-5;
   for (const int i : coordinates) {
     points.move(1, i, points.position(0, i) + (i == moved ? step : 0));
     points.move(2, i, points.position(0, i) - (i == moved ? step : 0));
@@ -82,16 +82,17 @@ TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
   const Backend wide{backend.target, Precision::float64};
   for (const CurveCase& kind : every_curve_case()) {
     const testing::PriorDraw draw(kind, {1, 31, 32, 33, 4, 2}, 1);
-    const auto effects = static_cast<int>(kind.curve.effects.size());
+    const CurveSpec& curve = draw.fit.model.curve;
+    const int effects = curve.size();
     BlockedChains tuned(wide, testing::short_run(3, 200), {1, 2}, draw.fit, {});
     testing::warm_up(tuned, wide.target);
-    const CurvePositions exact(wide, kind.curve, tuned.view());
+    const CurvePositions exact(wide, curve, tuned.view());
     run_tasks(wide.target, exact.take_from_chains());
     const auto exact_at = model_coordinates(tuned.view()[0], effects, wide.width());
 
     const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
     copy_tuning(tuned.view()[0], wide, chains.view()[0], backend, effects);
-    const CurvePositions tested(backend, kind.curve, chains.view());
+    const CurvePositions tested(backend, curve, chains.view());
     const auto tested_at = model_coordinates(chains.view()[0], effects, backend.width());
     for (std::size_t i = 0; i < exact_at.size(); ++i)
       tested.move(0, tested_at[i], exact.position(0, exact_at[i]));
@@ -102,7 +103,7 @@ TEST_P(CurveDensities, GradientsMatchFiniteDifferences) {
       const double slope = central_difference(exact, wide.target, exact_at, exact_at[i]);
       ASSERT_NEAR(tested.gradient(0, tested_at[i]), slope,
                   by_precision(1e-2, 1e-6) * (1 / scales[exact_at[i]] + std::abs(slope)))
-          << kind.curve.name << ' ' << error_name(kind.error) << ", coordinate " << i;
+          << kind << ", coordinate " << i;
     }
   }
 }
@@ -111,36 +112,19 @@ TEST_P(CurveDensities, PassTheCheckThatAGpuMust) {
   EXPECT_TRUE(agrees_with_cpu(GetParam().target, testing::short_run(1, 0)));
 }
 
-/// The manual's equations, term by term.
-double plain_log_likelihood(const ModelSpec& model, const Patient& patient,
-                            std::span<const double> effects, double sigma, double b) {
-  double sum = 0;
-  for (const Visit& visit : patient.visits) {
-    const double f = model.curve.value(effects, visit.time);
-    const bool logs = model.error == ErrorScale::lognormal;
-    const double sd = std::hypot(sigma, b * f);
-    const double z = (logs ? std::log(visit.value / f) : visit.value - f) / sd;
-    sum += visit.censored ? std::log(normal_cdf(z))
-                          : -z * z / 2 - std::log(sd * (logs ? visit.value : 1) *
-                                                  std::sqrt(2 * std::numbers::pi));
-  }
-  return sum;
-}
-
 void expect_plain_log_likelihoods(const CurveFit& fit, const DrawStore& draws) {
   const auto last = [&](const std::string& name, std::size_t element) -> double {
     if (!draws.layout().contains(name)) return 0;
-    std::vector<float> values(draws.chains() * draws.draws());
-    draws.read(draws.layout().column(name) + element, 1, values);
-    return values.back();
+    return pooled_draws(draws, draws.layout().column(name) + element).back();
   };
+  const testing::PlainError error{fit.model.error.family, last("sigma", 0), last("b", 0),
+                                  last("false_zeros", 0)};
   for (std::size_t i = 0; i < fit.members.size(); ++i) {
     std::vector<double> effects;
     for (const std::string& name : fit.model.curve.effect_names()) effects.push_back(last(name, i));
     EXPECT_NEAR(last("log_likelihood", i),
-                plain_log_likelihood(fit.model, *fit.members[i].patient, effects, last("sigma", 0),
-                                     last("b", 0)),
-                2e-3);
+                error.log_likelihood(fit.model.curve.name, effects, *fit.members[i].patient), 2e-3)
+        << fit.model.curve.name << ", " << describe_error(error.family, "");
   }
 }
 
@@ -148,7 +132,7 @@ TEST_P(CurveDensities, RecordedLogLikelihoodsFollowFromTheRecordedEffects) {
   for (const CurveCase& kind : every_curve_case()) {
     testing::PriorDraw draw(kind, {1, 31, 32, 33, 4}, 2);
     draw.fit.log_likelihood = Pointwise::record;
-    draw.fit.model.scale = 3;
+    draw.fit.model.population.scale = 3;
     for (const Sampler sampler : {Sampler::blocked, Sampler::nuts}) {
       SamplerSettings settings = testing::short_run(1, 40);
       settings.sampler = sampler;
@@ -166,16 +150,63 @@ TEST_P(CurveDensities, RecordedLogLikelihoodsFollowFromTheRecordedEffects) {
   }
 }
 
+/// The log of the mean likelihood over draws from the population, and its standard error.
+std::pair<double, double> plain_marginal(const ModelSpec& model, const SharedVector& shared,
+                                         const Patient& patient) {
+  const SharedIndex index = model.index();
+  const auto error = testing::PlainError::read(model.error.family, &shared.at(index.noise(0)));
+  Random random(5, {});
+  std::vector<double> likelihoods(20'000);
+  for (double& likelihood : likelihoods) {
+    Effects effects{};
+    for (int k = 0; k < index.effects; ++k) {
+      const double centre =
+          model.anchored(k) ? std::log(patient.visits[0].value) : shared.at(index.alpha(k));
+      effects.at(k) = model.curve.natural(
+          k, centre + std::exp(shared.at(index.log_omega(k))) * random.normal());
+    }
+    likelihood = std::exp(error.log_likelihood(model.curve.name, effects, patient));
+  }
+  return {std::log(mean(likelihoods)),
+          standard_deviation(likelihoods) / mean(likelihoods) / std::sqrt(likelihoods.size())};
+}
+
+TEST_P(CurveDensities, MarginalLikelihoodsMatchPlainMonteCarlo) {
+  using enum ErrorScale;
+  for (const CurveCase& kind :
+       {CurveCase{}, CurveCase{"stein-fojo", {lognormal, Tails::student}},
+        CurveCase{"claret", {combined, Tails::normal, testing::case_limit, true}},
+        CurveCase{.baseline = Baseline::first_value}}) {
+    testing::PriorDraw draw(kind, {3, 1, 4, 2}, 6);
+    ModelSpec& model = draw.fit.model;
+    model.population.scale = 3;
+    // Noise so wide that draws from the population find each history.
+    model.error.sigma = {Prior::Family::normal, std::log(0.25), 0.05};
+    BlockedChains chains(GetParam(), testing::short_run(2, 100), {3, 4}, draw.fit, {});
+    testing::warm_up(chains, GetParam().target);
+    const auto [population, found] = chains.marginal_likelihoods(20'000);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      const auto [expected, error] =
+          plain_marginal(model, population.shared, *draw.fit.members[i].patient);
+      EXPECT_LT(error, 0.025) << kind;
+      // The kernel's draws are as many, and no worse placed.
+      EXPECT_NEAR(found[i], expected, 4.5 * std::hypot(error, error, 0.003))
+          << kind << ", patient " << i;
+    }
+  }
+}
+
 /// The joint density of one patient at `theta`, with the frame centred on 0 and sigma 1.
 double density_at(const Backend& backend, const Visit& visit, const std::array<double, 4>& theta) {
   testing::PriorDraw draw({}, {1}, 3);
   const Patient patient{"1", {visit}};
   draw.fit.members = {{.patient = &patient}};
   const BlockedChains chains(backend, testing::short_run(1, 0), {}, draw.fit, {});
-  const std::size_t row =
-      backend.width() * (backend.precision == Precision::float32 ? sizeof(float) : sizeof(double));
-  std::memset(backend.on_host(chains.view()->tuning.as<char>()) + TuningFields{4}.centre() * row, 0,
-              4 * row);
+  const Reals tuning = chains.view()->tuning;
+  const std::size_t width = backend.width();
+  auto fields = testing::download(backend, tuning, TuningFields{4}.size() * width);
+  std::fill_n(&fields[TuningFields{4}.centre() * width], 4 * width, 0);
+  testing::upload(backend, tuning, fields);
   const CurvePositions points(backend, curve_named("biexponential"), chains.view());
   const std::array<double, 4> first_sds{0.6, 0.6, 0.6, 0.2};
   for (int k = 0; k < 4; ++k) points.move(0, k * backend.width(), theta.at(k) / first_sds.at(k));

@@ -34,9 +34,13 @@ inline SummaryTable read_summary(const std::filesystem::path& file) {
   return table;
 }
 
+/// Under 200 are few: their root mean square is too noisy to judge by.
+enum class Variables { many, few };
+
 /// Every mean within Monte Carlo error, and the population's SDs within 15%. The slab's variance
 /// has no finite mean, so its error is undefined.
-inline void expect_same_posterior(const SummaryTable& found, const SummaryTable& expected) {
+inline void expect_same_posterior(const SummaryTable& found, const SummaryTable& expected,
+                                  Variables variables = Variables::many) {
   double squares = 0;
   for (const auto& [name, wanted] : expected) {
     ASSERT_TRUE(found.contains(name)) << name;
@@ -49,6 +53,7 @@ inline void expect_same_posterior(const SummaryTable& found, const SummaryTable&
     EXPECT_LT(std::abs(z), 4.5) << name;
     EXPECT_NEAR(got.at("sd") / wanted.at("sd"), 1, 0.15) << name;
   }
+  if (variables == Variables::few) return;
   EXPECT_LT(std::sqrt(squares / static_cast<double>(expected.size())), 1.5);
 }
 

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numeric>
 
-#include "kernels/math/probe.hpp"
+#include "tests/lanes/probe.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/plain_model.hpp"
 
 namespace nadir {
 namespace {
@@ -12,7 +14,8 @@ NADIR_BACKEND_SUITE(LaneMath);
 
 class Probed {
  public:
-  Probed(const Backend& backend, const std::vector<double>& inputs)
+  Probed(const Backend& backend, const std::vector<double>& inputs,
+         const testing::PlainError& error = {{}, 1})
       : width_(backend.width()), sum_(backend.buffer<double>()) {
     const auto count = static_cast<int>(inputs.size());
     values_ = RealBuffer(backend, std::size_t{MathProbe::fields} * backend.padded(count));
@@ -20,7 +23,8 @@ class Probed {
       values_.set(at(i, MathProbe::input), i < count ? inputs[i] : NAN);
     }
     const auto view = backend.buffer<MathProbe::View>();
-    view[0] = {values_.view(), count, sum_.output()};
+    view[0] = {values_.view(), count, sum_.output(), error.family};
+    error.write(view->noise.data());
     run_tasks(backend.target, backend.tasks<MathProbe>(view.input(), 1));
   }
 
@@ -88,6 +92,39 @@ TEST_P(LaneMath, LogPhiAndItsSlopeMatchErfcFarIntoTheTail) {
     ASSERT_NEAR(probed(i, MathProbe::log_cdf), log_cdf, tolerance * (1 - log_cdf));
     ASSERT_NEAR(probed(i, MathProbe::log_cdf_slope), slope, tolerance * (1 + slope));
     ASSERT_NEAR(probed(i, MathProbe::rough_slope), slope, z < -4 ? 0.03 * slope : 0.002);
+  }
+}
+
+TEST_P(LaneMath, StudentsDistributionMatchesBoostFarIntoBothTails) {
+  std::vector<double> inputs = evenly_spaced(-8, 8, 801);
+  for (const double power : evenly_spaced(-6, 7, 131))
+    inputs.insert(inputs.end(), {std::pow(10, power), -std::pow(10, power)});
+  const Probed probed(GetParam(), inputs);
+  const boost::math::students_t student(4);
+  for (int i = 0; i < static_cast<int>(inputs.size()); ++i) {
+    const double z = probed(i, MathProbe::input);
+    const double tolerance = by_precision(2e-6, 1e-14);
+    ASSERT_NEAR(probed(i, MathProbe::student_cdf) / cdf(student, z), 1, tolerance) << z;
+    ASSERT_NEAR(probed(i, MathProbe::student_density) / pdf(student, z), 1, tolerance) << z;
+  }
+}
+
+TEST_P(LaneMath, MeasuredValuesHaveTheLawOfTheirErrorFamily) {
+  constexpr int count = 40'000;
+  for (const ErrorFamily& family : testing::every_error_family()) {
+    const testing::PlainError error{family, 0.3, 0.2, 0.1};
+    const Probed probed(GetParam(), std::vector<double>(count, 2.5), error);
+    std::vector<double> values(count);
+    for (int i = 0; i < count; ++i) values[i] = probed(i, MathProbe::measured);
+    std::sort(values.begin(), values.end());
+    for (int i = 0; i < count; ++i) {
+      // Kolmogorov's bound at the level 0.001.
+      if (std::isinf(values[i])) {
+        ASSERT_LT(i, (error.false_share() + 1.95 / std::sqrt(count)) * count * family.false_zeros);
+      } else {
+        ASSERT_NEAR(error.below(2.5, values[i]), (i + 0.5) / count, 1.95 / std::sqrt(count));
+      }
+    }
   }
 }
 

@@ -22,6 +22,8 @@ SOUND = {
         ("host/data/b.cpp", '\n#include "host/io/a.hpp"', "b.cpp:2: host/data/ may not include"),
         ("kernels/models/b.cuh", '#include "kernels/samplers/a.hpp"', "may not include"),
         ("host/data/b.cpp", '#include "../io/a.hpp"', "may not include"),
+        ("kernels/models/b.hpp", '#include "generated/curve_list.hpp"', ""),
+        ("kernels/math/b.hpp", '#include "generated/curve_list.hpp"', "may not include"),
         ("host/misc/b.cpp", "", "in no layer"),
         ("host/analysis/fit/b.cpp", '#include "host/analysis/evaluate/a.hpp"', "one another"),
         ("host/analysis/fit/b.cpp", "#include <filesystem>", "may not use <filesystem>"),

@@ -87,7 +87,7 @@ class WatchedOuChain {
   void step() {
     const Tasks tasks = chains_->sample({draw_.output(), 1, 1, draw_.size()}, 1);
     run_tasks(backend_.target, tasks);
-    view_ = backend_.on_host(static_cast<const NutsView*>(tasks[0].call.view));
+    view_ = testing::download(backend_, static_cast<const NutsView*>(tasks[0].call.view), 1)[0];
   }
 
   double operator()(std::string_view variable, std::size_t element = 0) const {
@@ -95,13 +95,9 @@ class WatchedOuChain {
   }
 
   std::vector<double> vector(int which, std::size_t size) const {
-    const auto copy = [&](const auto* workspace) {
-      const auto* all = backend_.on_host(workspace);
-      return std::vector<double>(all + view_->offset(0, which),
-                                 all + view_->offset(0, which) + size);
-    };
-    return backend_.precision == Precision::float32 ? copy(view_->workspace.as<float>())
-                                                    : copy(view_->workspace.as<double>());
+    const std::size_t first = view_.offset(0, which);
+    const std::vector<double> all = testing::download(backend_, view_.workspace, first + size);
+    return {all.begin() + static_cast<std::ptrdiff_t>(first), all.end()};
   }
 
  private:
@@ -111,7 +107,7 @@ class WatchedOuChain {
   DrawLayout layout_;
   std::unique_ptr<Chains> chains_;
   Buffer<float> draw_;
-  const NutsView* view_ = nullptr;
+  NutsView view_;
 };
 
 void expect_exact_ou_gradient(const Backend& backend, const OuModel& model,

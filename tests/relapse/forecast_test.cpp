@@ -5,23 +5,25 @@
 #include "host/diagnostics/memory_draws.hpp"
 #include "tests/relapse/histories.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/plain_model.hpp"
 
 namespace nadir::testing {
 namespace {
 
-/// rho_s, rho_r, pi_r, m0.
+/// Natural effects; of the biexponential, rho_s, rho_r, pi_r and m0.
 using CurveDraw = std::array<double, 4>;
 
 struct ForecastCase {
   ForecastSettings settings{
       .rule = preset("imwg", "g/dL"), .cycle = 28, .horizon = 168, .steps = 168};
-  ErrorScale error = ErrorScale::additive;
+  ErrorFamily error;
   Monitoring monitoring{{10, 25, 28, 28, 31, 60}};
   std::vector<Visit> visits = monthly({2, 1, 0.6, 0.5});
   double landmark = 100;
-  double sigma = 0.15;
-  double proportional = 0.2;
+  std::string curve = "biexponential";
   std::vector<CurveDraw> curves{{-0.03, 0.004, 0.15, 2}, {-0.03, 0.001, 0.3, 2}};
+
+  PlainError noise() const { return {error, 0.15, 0.2, 0.1}; }
 };
 
 /// Not a multiple of any lane count.
@@ -29,9 +31,20 @@ constexpr std::size_t forecast_draws = 10'002;
 
 Risk kernel_risk(const Backend& backend, const ForecastCase& given,
                  std::size_t window = forecast_draws) {
-  Forecaster forecaster(given.settings, curve_named("biexponential"), given.error, given.monitoring,
+  const ModelSpec model{curve_named(given.curve), {given.error}};
+  Forecaster forecaster(given.settings, model, given.monitoring,
                         {{"A", given.landmark, standing_at(given.settings.rule, given.visits)}});
-  DrawLayout layout{{{"rho_s"}, {"rho_r"}, {"pi_r"}, {"m0"}, {"sigma"}, {"b"}}};
+  DrawLayout layout;
+  for (const std::string& effect : model.curve.effect_names()) layout.variables.push_back({effect});
+  std::vector<double> noise;
+  const auto add_noise = [&](bool present, const char* name, double value) {
+    if (!present) return;
+    layout.variables.push_back({name});
+    noise.push_back(value);
+  };
+  add_noise(given.error.has_sigma(), "sigma", given.noise().sigma);
+  add_noise(given.error.has_b(), "b", given.noise().b);
+  add_noise(given.error.false_zeros, "false_zeros", given.noise().false_zeros);
   for (const Variable& variable : forecaster.variables()) layout.variables.push_back(variable);
   MemoryDraws store;
   store.start(layout, 2);
@@ -39,9 +52,8 @@ Risk kernel_risk(const Backend& backend, const ForecastCase& given,
   for (std::size_t first = 0; first < forecast_draws; first += window) {
     for (std::size_t row = 0; row < 2 * window; ++row) {
       const CurveDraw& curve = given.curves[(first + row % window) % given.curves.size()];
-      float* draw = std::copy(curve.begin(), curve.end(), &values[row * layout.columns()]);
-      draw[0] = static_cast<float>(given.sigma);
-      draw[1] = static_cast<float>(given.proportional);
+      std::ranges::copy(
+          noise, std::copy_n(curve.begin(), model.curve.size(), &values[row * layout.columns()]));
     }
     DrawWindow draws{values.output(), 2, window, layout.columns()};
     run_tasks(backend.target, forecaster.tasks(backend, layout, draws, first, {7, 8}));
@@ -49,11 +61,6 @@ Risk kernel_risk(const Backend& backend, const ForecastCase& given,
     store.append(draws);
   }
   return forecaster.risk(store, 0);
-}
-
-double plain_curve(const CurveDraw& draw, double day) {
-  const auto [rho_s, rho_r, pi_r, m0] = draw;
-  return m0 * (pi_r * std::exp(rho_r * day) + (1 - pi_r) * std::exp(rho_s * day));
 }
 
 /// Extends the patient's own record, and labels it as an observed one would be.
@@ -67,11 +74,8 @@ double plain_risk(const ForecastCase& given, double days) {
     while (visits.back().time < given.landmark + days + 100) {
       const double day = visits.back().time + gaps[random.index(gaps.size())];
       if (day <= given.landmark) continue;
-      const double f = plain_curve(given.curves[path % given.curves.size()], day);
-      const double b = given.error == ErrorScale::combined ? given.proportional : 0;
-      const double value = given.error == ErrorScale::lognormal
-                               ? f * std::exp(given.sigma * random.normal())
-                               : f + std::hypot(given.sigma, b * f) * random.normal();
+      const double f = plain_curve(given.curve, given.curves[path % given.curves.size()], day);
+      const double value = given.noise().draw(f, random);
       const double limit = given.monitoring.detection_limit;
       visits.push_back({day, std::max(value, limit), value <= limit});
     }
@@ -96,10 +100,19 @@ NADIR_BACKEND_SUITE(ForecastKernelTest);
 
 TEST_P(ForecastKernelTest, AgreesWithAPlainSimulationUnderEveryErrorScale) {
   for (const auto error : {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
-    ForecastCase given{.error = error};
+    ForecastCase given{.error = {error}};
     given.curves[0][1] = 0.005;
     expect_plain_risk(GetParam(), given);
   }
+}
+
+TEST_P(ForecastKernelTest, AgreesWithAPlainSimulationOfOtherCurvesWithOutliers) {
+  expect_plain_risk(GetParam(), {.error = {ErrorScale::proportional, Tails::student},
+                                 .curve = "claret",
+                                 .curves = {{0.004, 0.04, 0.02, 2}, {0.006, 0.04, 0.02, 2}}});
+  expect_plain_risk(GetParam(), {.error = {ErrorScale::combined, Tails::student, 0, true},
+                                 .curve = "stein-fojo",
+                                 .curves = {{-0.03, 0.001, 2}, {-0.03, 0.002, 2}}});
 }
 
 TEST_P(ForecastKernelTest, CarriesOnFromAHighValueThatAwaitsConfirmation) {
@@ -123,9 +136,10 @@ TEST_P(ForecastKernelTest, DoesNotDependOnHowDrawsAreCutIntoWindows) {
 }
 
 TEST_P(ForecastKernelTest, TakesACurveThatOverflowsAsProgression) {
-  EXPECT_EQ(kernel_risk(GetParam(), {.error = ErrorScale::combined, .curves = {{-0.03, 8, 0.1, 2}}})
-                .at_horizon(),
-            1);
+  EXPECT_EQ(
+      kernel_risk(GetParam(), {.error = {ErrorScale::combined}, .curves = {{-0.03, 8, 0.1, 2}}})
+          .at_horizon(),
+      1);
 }
 
 TEST_P(ForecastKernelTest, FindsThePublishedShareWhereItPeaksWithinTheWindow) {
@@ -138,7 +152,7 @@ TEST_P(ForecastKernelTest, FindsThePublishedShareWhereItPeaksWithinTheWindow) {
   for (int step = 1; step <= 168; ++step) {
     double above = 0;
     for (const CurveDraw& curve : given.curves)
-      above += plain_curve(curve, 100 + step) >= 1 ? 1 : 0;
+      above += plain_curve(given.curve, curve, 100 + step) >= 1 ? 1 : 0;
     largest = std::max(largest, above / 3);
     ASSERT_NEAR(risk.by_step[step - 1], largest, 1e-12) << step;
   }

@@ -12,7 +12,7 @@ namespace {
 
 class InMemory : public ::testing::Test {
  protected:
-  static constexpr CurveKind curve = curve_named("biexponential");
+  const CurveSpec& curve = curve_named("biexponential");
   const Settings settings{{{"simulate.size", "20"},
                            {"sampler.draws", "50"},
                            {"progression.dating", "first"},

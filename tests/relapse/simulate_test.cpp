@@ -7,16 +7,19 @@
 #include "host/core/errors.hpp"
 #include "host/core/statistics.hpp"
 #include "tests/relapse/histories.hpp"
+#include "tests/support/plain_model.hpp"
 
 namespace nadir::testing {
 namespace {
 
-Simulation plain_simulation() {
-  return {.population = {.alpha = {-3.5, -6, -3, 0.8},
-                         .omega = {0.6, 0.5, 1.5, 0.4},
-                         .sigma = 0.1,
-                         .proportional = 0.2},
-          .schedule = {.visits = 12, .jitter = 0.1, .missed = 0.1}};
+Simulation plain_simulation(const PlainError& error = {{}, 0.1}) {
+  Simulation simulation{
+      .model = {curve_named("biexponential"), {error.family}, {.regressed = {1, 2}}},
+      .population = {{-3.5, -6, -3, 0.8, std::log(0.6), std::log(0.5), std::log(1.5),
+                      std::log(0.4)}},
+      .schedule = {.visits = 12, .jitter = 0.1, .missed = 0.1}};
+  error.write(&simulation.population.shared.at(simulation.model.index().noise(0)));
+  return simulation;
 }
 
 void expect_standard_normal(const std::vector<double>& values) {
@@ -26,29 +29,33 @@ void expect_standard_normal(const std::vector<double>& values) {
 }
 
 TEST(SimulateCohort, FollowsTheFittedModelUnderEveryError) {
-  for (const auto error : {ErrorScale::additive, ErrorScale::combined, ErrorScale::lognormal}) {
-    Simulation simulation = plain_simulation();
-    simulation.error = error;
-    simulation.detection_limit = -std::numeric_limits<double>::infinity();
-    simulation.population.beta[2] = {2};
+  for (const ErrorFamily& family : every_error_family()) {
+    SCOPED_TRACE(describe_error(family, ""));
+    const PlainError error{family, 0.1, 0.2, 0.15};
+    Simulation simulation = plain_simulation(error);
+    simulation.detection_limit = std::numeric_limits<double>::lowest();
+    simulation.population.beta = {0, 2};
     Design design{{"x"}};
     for (int i = 0; i < 1000; ++i) design.values.push_back(i % 2);
     const auto [cohort, effects] = simulate_cohort(simulation, 1000, design, {1, 2});
     std::vector<double> shares;
     std::vector<double> residuals;
+    std::vector<double> zeros;
     for (std::size_t i = 0; i < effects.size(); ++i) {
-      const auto [rho_s, rho_r, pi_r, m0] = effects[i];
+      const double pi_r = effects[i][2];
       shares.push_back((std::log(pi_r / (1 - pi_r)) + 3 - 2 * design.values[i]) / 1.5);
       for (const Visit& visit : cohort.patients[i].visits) {
-        const double f =
-            m0 * (pi_r * std::exp(rho_r * visit.time) + (1 - pi_r) * std::exp(rho_s * visit.time));
-        const double sd = std::hypot(0.1, error == ErrorScale::combined ? 0.2 * f : 0);
+        zeros.push_back(visit.censored ? 1 : 0);
+        if (visit.censored) continue;
+        const double below =
+            error.below(plain_curve("biexponential", effects[i], visit.time), visit.value);
         residuals.push_back(
-            (error == ErrorScale::lognormal ? std::log(visit.value / f) : visit.value - f) / sd);
+            normal_quantile((below - error.false_share()) / (1 - error.false_share())));
       }
     }
     expect_standard_normal(shares);
     expect_standard_normal(residuals);
+    EXPECT_NEAR(mean(zeros), error.false_share(), 4 * std::sqrt(variance(zeros) / zeros.size()));
   }
 }
 
@@ -78,7 +85,7 @@ TEST(SimulateCohort, KeepsGivenVisitTimesAndRefusesOverflow) {
   Simulation simulation = plain_simulation();
   simulation.visits_of = schedules;
   EXPECT_EQ(simulate_cohort(simulation, 3, {}, {}).cohort.patients[2].visits.back().time, 9.5);
-  simulation.population.alpha[1] = 10;
+  simulation.population.shared[1] = 10;
   EXPECT_THROW(simulate_cohort(simulation, 3, {}, {}), InputError);
 }
 

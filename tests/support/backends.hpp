@@ -3,10 +3,12 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "host/engine/backend.hpp"
+#include "kernels/teams/cuda/device.hpp"
 
 namespace nadir::testing {
 
@@ -19,6 +21,36 @@ inline std::vector<Backend> all_backends() {
     backends.push_back({target, Precision::float64});
   }
   return backends;
+}
+
+/// A copy of what lies at an address that kernels were given.
+template <class Element>
+std::vector<Element> download(const Backend& backend, const Element* from, std::size_t count) {
+  if (backend.target != Target::cuda) return {from, from + count};
+  std::vector<Element> values(count);
+  backend.publish();
+  cuda::download(values.data(), from, count * sizeof(Element));
+  return values;
+}
+
+template <class Element>
+void upload(const Backend& backend, Element* to, const std::vector<Element>& values) {
+  if (backend.target != Target::cuda) return void(std::ranges::copy(values, to));
+  backend.publish();
+  cuda::upload(to, values.data(), values.size() * sizeof(Element));
+  cuda::finish();
+}
+
+/// The same for numbers in the back end's precision.
+inline std::vector<double> download(const Backend& backend, Reals from, std::size_t count) {
+  if (backend.precision == Precision::float64) return download(backend, from.as<double>(), count);
+  const std::vector<float> values = download(backend, from.as<float>(), count);
+  return {values.begin(), values.end()};
+}
+
+inline void upload(const Backend& backend, Reals to, const std::vector<double>& values) {
+  if (backend.precision == Precision::float64) return upload(backend, to.as<double>(), values);
+  upload(backend, to.as<float>(), std::vector<float>(values.begin(), values.end()));
 }
 
 class OnEveryBackend : public ::testing::TestWithParam<Backend> {

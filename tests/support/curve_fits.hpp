@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <deque>
+#include <ostream>
 #include <string>
 #include <vector>
 
@@ -10,21 +11,31 @@
 #include "host/models/blocked_chains.hpp"
 #include "host/options/sampler_options.hpp"
 #include "host/options/settings.hpp"
+#include "tests/support/plain_model.hpp"
 
 namespace nadir::testing {
 
+/// Values at or under it are censored: as bare zeros, if it is also the error's `zero_limit`.
+inline constexpr double case_limit = 0.3;
+
 struct CurveCase {
-  CurveKind curve = curve_named("biexponential");
-  ErrorScale error = ErrorScale::additive;
+  std::string curve = "biexponential";
+  ErrorFamily error;
   Baseline baseline = Baseline::pooled;
   int covariates = 0;
+
+  friend std::ostream& operator<<(std::ostream& out, const CurveCase& kind) {
+    return out << kind.curve << ", " << describe_error(kind.error, "")
+               << (kind.baseline == Baseline::pooled ? ", " : ", anchored, ") << kind.covariates
+               << " covariates";
+  }
 };
 
 /// The scale s is 1, so `shared` and `theta` are as the kernels hold them.
 class PriorDraw {
  public:
   PriorDraw(const CurveCase& kind, const std::vector<int>& visits, std::uint32_t seed)
-      : random_(seed, {}), index_{static_cast<int>(kind.curve.effects.size())} {
+      : random_(seed, {}), index_{curve_named(kind.curve).size()} {
     describe_model(kind);
     draw_shared();
     draw_horseshoe(kind.covariates, visits.size());
@@ -36,31 +47,37 @@ class PriorDraw {
   CurveFit fit;
   SharedVector shared{};
   Shrinkages shrinkage{};
-  std::array<std::vector<double>, max_regressions> beta;
-  std::array<std::vector<double>, max_regressions> log_lambda;
+  std::array<std::vector<double>, max_effects> beta;
+  std::array<std::vector<double>, max_effects> log_lambda;
   std::vector<Effects> theta;
   std::vector<Effects> offset;
 
  private:
-  void describe_model(const CurveCase& kind) {
-    ModelSpec& model = fit.model = {kind.curve, kind.error, kind.baseline};
-    const ScalePrior::Family log_normal = ScalePrior::Family::log_normal;
-    model.prior = {
-        .alpha_mean = {-3.5, -5.8, -1.5, 0},
-        .alpha_sd = {0.4, 0.3, 0.6, 0.3},
-        .omega = {{{.scale = 0.5}, {log_normal, 0.3, 0.3}, {.scale = 1}, {.scale = 0.3}}},
-        .sigma = {log_normal, 0.12, 0.4},
-        .proportional = {.scale = 0.2}};
-    model.prior.alpha_mean.at(index_.effects - 1) = 0;
-    model.horseshoe = {
-        .slab_shape = 3, .slab_scale = 0.3, .times_sigma = kind.error == ErrorScale::combined};
+  static Prior normal(double centre, double sd) { return {Prior::Family::normal, centre, sd}; }
+  static Prior half_normal(double scale) { return {Prior::Family::half_normal, std::log(scale)}; }
+
+  /// Of alpha and of omega.
+  static std::pair<Prior, Prior> priors_of(const Effect& effect) {
+    if (effect.rate == Rate::decay) return {normal(-3.5, 0.4), half_normal(0.5)};
+    if (effect.rate == Rate::growth) return {normal(-5.8, 0.3), normal(std::log(0.3), 0.3)};
+    if (effect.transform == Transform::logit) return {normal(-1.5, 0.6), half_normal(1)};
+    return {normal(0, 0.3), half_normal(0.3)};
   }
 
-  double draw_log_scale(const ScalePrior& prior) {
-    const double z = random_.normal();
-    return std::log(prior.scale) + (prior.family == ScalePrior::Family::log_normal
-                                        ? prior.log_sd * z
-                                        : std::log(std::abs(z)));
+  void describe_model(const CurveCase& kind) {
+    fit.model = {curve_named(kind.curve),
+                 {kind.error, normal(std::log(0.12), 0.4), half_normal(0.2), normal(-2, 0.5)},
+                 {.baseline = kind.baseline,
+                  .horseshoe = {.slab_shape = 3,
+                                .slab_scale = 0.3,
+                                .times_sigma = kind.error.scale == ErrorScale::combined}}};
+    PopulationSpec& population = fit.model.population;
+    for (int k = 0; const Effect& effect : fit.model.curve.effects) {
+      std::tie(population.alpha.at(k), population.omega.at(k)) = priors_of(effect);
+      if (k + 1 < index_.effects && effect.name != std::string_view("rho_s"))
+        population.regressed.push_back(k);
+      ++k;
+    }
   }
 
   double draw_log_half_t() {
@@ -68,24 +85,22 @@ class PriorDraw {
   }
 
   void draw_shared() {
-    const PopulationPrior& prior = fit.model.prior;
-    for (int k = 0; k < index_.effects; ++k) {
-      shared.at(index_.alpha(k)) = prior.alpha_mean.at(k) + prior.alpha_sd.at(k) * random_.normal();
-      shared.at(index_.log_omega(k)) = draw_log_scale(prior.omega.at(k));
+    for (int d = 0; const SharedParameter& parameter : shared_parameters(fit.model)) {
+      const auto [family, centre, sd] = parameter.prior;
+      const double z = random_.normal();
+      shared.at(d++) = centre + (family == Prior::Family::normal ? sd * z : std::log(std::abs(z)));
     }
-    shared.at(index_.log_sigma()) = draw_log_scale(prior.sigma);
-    shared.at(index_.log_proportional()) = draw_log_scale(prior.proportional);
   }
 
   void draw_horseshoe(int columns, std::size_t patients) {
     for (int j = 0; j < columns; ++j) fit.design.columns.push_back("x" + std::to_string(j));
-    const HorseshoePrior& prior = fit.model.horseshoe;
-    for (int r = 0; columns > 0 && r < regressions(index_.effects); ++r) {
+    const HorseshoePrior& prior = fit.model.population.horseshoe;
+    for (std::size_t r = 0; columns > 0 && r < fit.model.population.regressed.size(); ++r) {
       const double gamma = -std::log(random_.uniform() * random_.uniform() * random_.uniform());
       Shrinkage& scales = shrinkage.at(r);
       scales.log_c2 = std::log(prior.slab_scale / gamma);
       scales.log_tau = std::log(prior.global_scale(columns, patients)) + draw_log_half_t() +
-                       (prior.times_sigma ? shared.at(index_.log_sigma()) : 0);
+                       (prior.times_sigma ? shared.at(index_.noise(0)) : 0);
       for (int j = 0; j < columns; ++j) {
         log_lambda.at(r).push_back(draw_log_half_t());
         const double u = std::exp(scales.log_tau + log_lambda.at(r).back());
@@ -96,15 +111,15 @@ class PriorDraw {
   }
 
   void draw_patient(int visits) {
-    std::array<double, max_effects>& mean = offset.emplace_back();
+    Effects& mean = offset.emplace_back();
     // The columns share a part, so that X'X is far from diagonal.
     const double common = 2 * random_.uniform() - 1;
     for (std::size_t j = 0; j < fit.design.columns.size(); ++j) {
       fit.design.values.push_back(common + 2 * random_.uniform() - 1);
-      for (int r = 0; r < regressions(index_.effects); ++r)
-        mean.at(r + 1) += fit.design.values.back() * beta.at(r)[j];
+      for (int r = 0; const int k : fit.model.population.regressed)
+        mean.at(k) += fit.design.values.back() * beta.at(r++)[j];
     }
-    std::array<double, max_effects>& own = theta.emplace_back();
+    Effects& own = theta.emplace_back();
     Effects natural{};
     for (int k = 0; k < index_.effects; ++k) {
       own.at(k) = shared.at(index_.alpha(k)) + mean.at(k) +
@@ -116,20 +131,16 @@ class PriorDraw {
     const double first = patients_.size() % 2 == 0 ? 0 : 15;
     for (int visit = 0; visit < visits; ++visit) {
       const double time = first + 150.0 * visit / visits;
-      patient.visits.push_back(observe(time, fit.model.curve.value(natural, time)));
+      patient.visits.push_back(observe(time, plain_curve(fit.model.curve.name, natural, time)));
     }
     fit.members.push_back({.patient = &patient});
   }
 
   Visit observe(double time, double f) {
-    constexpr double limit = 0.3;
-    const double sigma = std::exp(shared.at(index_.log_sigma()));
-    const double b = fit.model.error == ErrorScale::combined
-                         ? std::exp(shared.at(index_.log_proportional()))
-                         : 0;
-    const double noise = std::hypot(sigma, b * f) * random_.normal();
-    const double value = fit.model.error == ErrorScale::lognormal ? f * std::exp(noise) : f + noise;
-    return {time, std::max(value, limit), value <= limit};
+    const auto error = PlainError::read(fit.model.error.family, &shared.at(index_.noise(0)));
+    const double value = error.draw(f, random_);
+    if (value > case_limit) return {time, value};
+    return {time, error.family.zero_limit > 0 ? 0 : case_limit, true};
   }
 
   Random random_;

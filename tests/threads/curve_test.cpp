@@ -1,67 +1,91 @@
 // The curve models' kernels on a team of threads, as on a CUDA block.
 #include <gtest/gtest.h>
 
-#include "host/models/curve_posterior.hpp"
 #include "kernels/models/curves/biexponential.hpp"
+#include "kernels/reductions/marginal.hpp"
 #include "kernels/samplers/blocked/adaptation.hpp"
+#include "kernels/samplers/blocked/mode_search.hpp"
 #include "kernels/samplers/blocked/sweep.hpp"
 #include "kernels/samplers/curve_density.hpp"
 #include "tests/support/curve_fits.hpp"
-#include "tests/support/thread_team.hpp"
+#include "tests/support/own_entries.hpp"
 
 namespace nadir {
 namespace {
 
-/// Runs the task here if it is Kernel's.
-template <class Kernel>
-bool run_on_threads(const Backend& backend, const Task& task, int members) {
-  if (task.entry != backend.tasks<Kernel>(nullptr, 1)[0].entry) return false;
-  const auto body = [&](auto& team) {
-    Kernel::run(team, *static_cast<const typename Kernel::View*>(task.call.view), task.call.index);
-  };
-  testing::ThreadTeam<double, pack_width(std::min({NADIR_BUILT_TARGETS}), Precision::float64)>::run(
-      members, body);
-  return true;
+const Backend threaded_backend{testing::own_target, Precision::float64};
+constexpr ErrorFamily with_outliers{ErrorScale::combined, Tails::student, testing::case_limit,
+                                    true};
+
+struct ThreadedCohort : testing::PriorDraw {
+  explicit ThreadedCohort(const testing::CurveCase& kind)
+      : PriorDraw(kind, {1, 2, 3, 4, 5, 6, 7}, 1) {
+    fit.model.curve = describe_curve<Biexponential, OneCurve<Biexponential, 4>>(0);
+    fit.log_likelihood = Pointwise::record;
+  }
+};
+
+/// In turn, since ThreadSanitizer cannot see into the library's pool of threads.
+bool run_in_turn(const Tasks& tasks) {
+  for (const Task& task : tasks) task.entry(task.precision, {&task.call, 1});
+  return !tasks.empty();
 }
 
-/// A warm-up and a few draws, with every move in use.
-std::vector<float> threaded_curve_draws(Sampler sampler, int members) {
-  const Backend backend{std::min({NADIR_BUILT_TARGETS}), Precision::float64};
-  testing::PriorDraw draw({.error = ErrorScale::combined, .covariates = 5}, {1, 2, 3, 4, 5, 6, 7},
-                          1);
-  draw.fit.log_likelihood = Pointwise::record;
-  // Team size changes the order of sums, and each sweep magnifies that rounding. So the lessons
-  // that fields need come from many chains and few sweeps.
-  constexpr int count = 8;
-  SamplerSettings settings = testing::short_run(count, sampler == Sampler::blocked ? 24 : 2);
-  settings.sampler = sampler;
-  settings.max_depth = 3;
-  const auto posterior = curve_posterior(draw.fit);
-  const auto chains = posterior->start(backend, settings, {1, 2});
-  const auto run = [&](const Tasks& tasks) {
-    for (const Task& task : tasks) {
-      EXPECT_TRUE(run_on_threads<BlockedSweeps<Biexponential>>(backend, task, members) ||
-                  run_on_threads<BlockedLearning<Biexponential>>(backend, task, members) ||
-                  run_on_threads<CurveHandover<Biexponential>>(backend, task, members) ||
-                  run_on_threads<CurveNuts<Biexponential>>(backend, task, members));
-    }
-    return !tasks.empty();
-  };
-  while (run(chains->warm_up())) {
+/// A warm-up and a few draws.
+std::vector<float> threaded_draws(const Posterior& posterior, const SamplerSettings& settings) {
+  const auto chains = posterior.start(threaded_backend, settings, {1, 2});
+  while (run_in_turn(chains->warm_up())) {
   }
-  const std::size_t columns = posterior->layout(settings).columns();
+  const std::size_t count = settings.chains;
+  const std::size_t columns = posterior.layout(settings).columns();
   std::vector<float> values(columns * count * 3);
-  run(chains->sample({values.data(), count, 3, columns}, 1));
+  run_in_turn(chains->sample({values.data(), count, 3, columns}, 1));
   return values;
 }
 
+template <class Work>
+void expect_threads_agree_on_curves(Work work) {
+  testing::own_team_members = 1;
+  const auto alone = work();
+  testing::own_team_members = 3;
+  const auto together = work();
+  for (std::size_t i = 0; i < alone.size(); ++i)
+    ASSERT_NEAR(together[i], alone[i], 1e-5 * std::abs(alone[i])) << i;
+}
+
+// Team size changes the order of sums, and each sweep magnifies that rounding. So the draws that
+// fields are adapted to come from many chains and few sweeps.
 TEST(ThreadedCurves, RaceNowhereAndDrawWhatOneThreadDraws) {
+  const ThreadedCohort cohort({.error = {ErrorScale::combined}, .covariates = 5});
   for (const Sampler sampler : {Sampler::blocked, Sampler::nuts}) {
-    const auto alone = threaded_curve_draws(sampler, 1);
-    const auto together = threaded_curve_draws(sampler, 3);
-    for (std::size_t i = 0; i < alone.size(); ++i)
-      ASSERT_NEAR(together[i], alone[i], 1e-5 * std::abs(alone[i])) << i;
+    SamplerSettings settings = testing::short_run(8, sampler == Sampler::blocked ? 24 : 2);
+    settings.sampler = sampler;
+    settings.max_depth = 3;
+    expect_threads_agree_on_curves(
+        [&] { return threaded_draws(*curve_posterior(cohort.fit), settings); });
   }
+}
+
+TEST(ThreadedCurves, SearchForModesAndIntegrateAsOneThreadDoes) {
+  const ThreadedCohort cohort({.error = with_outliers});
+  expect_threads_agree_on_curves([&] {
+    BlockedChains chains(threaded_backend, testing::short_run(8, 24), {1, 2}, cohort.fit, {});
+    while (run_in_turn(chains.warm_up())) {
+    }
+    EXPECT_TRUE(chains.view()->plan.mode_jumps);
+    return chains.marginal_likelihoods(16).second;
+  });
+}
+
+TEST(ThreadedCurves, SampleANewPatientAsOneThreadDoes) {
+  const ThreadedCohort cohort({.error = with_outliers, .covariates = 1});
+  std::vector<Population> saved{{cohort.shared, {0.1, -0.2}}, {cohort.shared, {0, 0.3}}};
+  saved[1].shared[0] += 0.2;
+  const PackedPopulation packed(saved, threaded_backend.target);
+  const auto posterior =
+      new_patient_posterior(cohort.fit.model, packed, cohort.fit.members.back(), std::array{0.7});
+  expect_threads_agree_on_curves(
+      [&] { return threaded_draws(*posterior, testing::short_run(new_patient_chains, 40)); });
 }
 
 }  // namespace

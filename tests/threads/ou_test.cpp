@@ -1,10 +1,9 @@
 // The OU kernels on a team of threads, as on a CUDA block.
-#include "kernels/models/ou.hpp"
-
 #include <gtest/gtest.h>
 
 #include "host/models/ou/packed_ou.hpp"
-#include "kernels/models/ou_predictive.hpp"
+#include "kernels/models/ou/density.hpp"
+#include "kernels/models/ou/predictive.hpp"
 #include "tests/support/ou_cohorts.hpp"
 #include "tests/support/thread_team.hpp"
 

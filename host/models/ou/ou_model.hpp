@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "host/core/random.hpp"
-#include "kernels/models/ou_filter.hpp"
-#include "kernels/models/ou_view.hpp"
+#include "kernels/models/ou/filter.hpp"
+#include "kernels/models/ou/view.hpp"
 
 namespace nadir {
 

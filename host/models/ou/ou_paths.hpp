@@ -6,7 +6,7 @@
 #include "host/diagnostics/draws.hpp"
 #include "host/engine/context.hpp"
 #include "host/models/ou/ou_model.hpp"
-#include "kernels/models/ou_predictive.hpp"
+#include "kernels/models/ou/predictive.hpp"
 
 namespace nadir {
 

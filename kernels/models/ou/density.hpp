@@ -5,12 +5,16 @@
 // their normal distribution given the rest.
 #pragma once
 
+#include "kernels/math/random.hpp"
 #include "kernels/math/staggered.hpp"
-#include "kernels/models/ou_filter.hpp"
-#include "kernels/models/ou_view.hpp"
-#include "kernels/samplers/nuts.hpp"
+#include "kernels/models/ou/filter.hpp"
+#include "kernels/models/ou/view.hpp"
+#include "kernels/teams/team.hpp"
 
 namespace nadir {
+
+/// Of the random numbers for the mu_i. The sampler has the moves below it.
+inline constexpr std::uint32_t ou_level_move = 2;
 
 template <class Team>
 class OuDensity {
@@ -101,7 +105,7 @@ class OuDensity {
   NADIR_INLINE static V level_noise(RandomStream random, int first) {
     const bool second = random.iteration % 2 == 1;
     random.iteration /= 2;
-    const auto normals = random.normals<V>(nuts_moves, first);
+    const auto normals = random.normals<V>(ou_level_move, first);
     return second ? V(0.96) * normals[1] - V(0.28) * normals[0] : normals[0];
   }
 
@@ -187,10 +191,6 @@ class OuDensity {
   Real* link_slopes_;
   Real* theta_slopes_;
   Real* diffusion_slopes_;
-};
-
-struct OuNuts : Nuts<OuDensity> {
-  static constexpr int block_threads = 64;
 };
 
 }  // namespace nadir

@@ -1,5 +1,5 @@
 #include "kernels/teams/entry.hpp"
 
-#include "kernels/math/probe.hpp"
+#include "tests/lanes/probe.hpp"
 
 template struct nadir::Entry<nadir::MathProbe, nadir::this_target>;

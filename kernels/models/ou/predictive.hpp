@@ -4,8 +4,8 @@
 // distribution is a mixture of normals, whose quantiles are solved for and need no simulation.
 #pragma once
 
-#include "kernels/models/ou_filter.hpp"
-#include "kernels/models/ou_view.hpp"
+#include "kernels/models/ou/filter.hpp"
+#include "kernels/models/ou/view.hpp"
 #include "kernels/teams/team.hpp"
 
 namespace nadir {
