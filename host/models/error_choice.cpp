@@ -13,7 +13,7 @@ namespace nadir {
 namespace {
 
 constexpr int pilot_chains = 2;
-constexpr int pilot_warmup = 100;
+constexpr int pilot_warmup = 200;
 constexpr int importance_draws = 256;
 constexpr std::uint32_t pilot_stream = 0xE4404;
 
@@ -53,17 +53,26 @@ class ErrorSearch {
         if (visit.value > 0) positives_.push_back(visit.value);
       }
     }
+    std::ranges::sort(positives_);
   }
 
   /// One choice at a time, from a family that is wide enough for no outlier to sway the others.
   ModelChoice run() {
     const ErrorOptions& asked = options_.error;
+    // With nothing but zeros there is nothing to weigh.
+    if (positives_.empty()) return {model_spec(options_, asked.plainest(), patients_, unit_)};
     best_ = {asked.scale.value_or(ErrorScale::combined), asked.tails.value_or(Tails::student),
              convert_value(asked.zero_limit.value_or(0), options_.unit_factor),
              asked.false_zeros.value_or(false)};
     if (asked.wide_ratio) best_.scale = scale_by_range(*asked.wide_ratio);
     best_ = with_scale(best_.scale);
-    if (bare_zeros_ > 0 && !asked.false_zeros) consider(changed(&ErrorFamily::false_zeros, true));
+    // Normal tails are tried early since their pilots are quicker, and again once the rest is
+    // known.
+    if (!asked.tails) consider(changed(&ErrorFamily::tails, Tails::normal));
+    // False zeros would be outliers, and so would have kept the heavy tails.
+    const bool outliers = asked.tails || best_.tails == Tails::student;
+    if (bare_zeros_ > 0 && outliers && !asked.false_zeros)
+      consider(changed(&ErrorFamily::false_zeros, true));
     if (bare_zeros_ > 0 && !asked.zero_limit) choose_limit();
     if (!asked.scale && !asked.wide_ratio) choose_scale();
     if (!asked.tails) consider(changed(&ErrorFamily::tails, Tails::normal));
@@ -87,7 +96,7 @@ class ErrorSearch {
     ErrorFamily family = changed(&ErrorFamily::scale, scale);
     if (family.vanishes() && bare_zeros_ > 0 && family.zero_limit == 0 &&
         !options_.error.zero_limit)
-      family.zero_limit = quantile(positives_, 0);
+      family.zero_limit = positives_.front();
     return family;
   }
 
@@ -99,7 +108,8 @@ class ErrorSearch {
 
   void choose_limit() {
     for (const double share : limit_quantiles) {
-      const double limit = quantile(positives_, share);
+      const double limit =
+          positives_[static_cast<std::size_t>(share * static_cast<double>(positives_.size()))];
       // A limit that is lost in the noise changes nothing.
       if (limit <= best_.zero_limit || limit < pilot(best_).sigma / 2) continue;
       if (!consider(changed(&ErrorFamily::zero_limit, limit))) return;
