@@ -1,6 +1,7 @@
 // Patients' validated histories of one marker, and the covariates of a fit.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -10,10 +11,13 @@
 namespace nadir {
 
 struct Visit {
-  double time = 0;        ///< days since the start of treatment; may be negative
-  double value = 0;       ///< finite; the limit, if censored
-  bool censored = false;  ///< flagged, or written as "<L": the true value is at most `value`
-  std::size_t row = 0;    ///< in the file, for messages; 0 for simulated data
+  double time = 0;              ///< days since the start of treatment; may be negative
+  double value = 0;             ///< finite; the limit, if censored
+  bool censored = false;        ///< flagged, or written as "<L": the true value is at most `value`
+  bool baseline = false;        ///< marked as the baseline in the file
+  bool taken_as_exact = false;  ///< written as "<L", which the curve's model takes for L
+  float days_early = 0;  ///< of a sample from before treatment whose `time` has been moved to 0
+  std::size_t row = 0;   ///< in the file, for messages; 0 for simulated data
 
   /// "ND" or "BLQ" in a file that states no limit.
   bool limit_unknown() const { return censored && value == 0; }
@@ -23,6 +27,14 @@ struct Patient {
   std::string id;
   std::vector<Visit> visits;      ///< sorted by time, then value, then censoring
   std::optional<int> start_date;  ///< of treatment, in days since 1970-01-01: see iso_date
+  /// Sums that lack some lesions, by time. They may prove progression, and are not modelled.
+  std::vector<Visit> partial_sums;
+
+  /// Of any visit, a partial one too.
+  double last_day() const {
+    const double last = visits.back().time;
+    return partial_sums.empty() ? last : std::max(last, partial_sums.back().time);
+  }
 };
 
 /// A row or a patient that takes no part in the result.

@@ -102,6 +102,7 @@ void convert_unit(Cohort& cohort, std::string_view to) {
   }
   for (Patient& patient : cohort.patients) {
     for (Visit& visit : patient.visits) visit.value = convert_value(visit.value, *factor);
+    for (Visit& sum : patient.partial_sums) sum.value = convert_value(sum.value, *factor);
   }
   cohort.unit = to;
 }

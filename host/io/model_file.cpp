@@ -123,6 +123,7 @@ void write_model_file(const std::filesystem::path& path, const SavedModel& model
   file.attribute("/", "unit", model.unit);
   file.attribute("/", "days_per_time", model.days_per_time);
   file.attribute("/", "progression", model.rule_settings);
+  file.attribute("/", "progression_rule", model.rule ? rule_to_json(*model.rule) : "");
   file.attribute("/", "patients", static_cast<double>(model.patients));
   file.attribute("/", "converged", model.converged ? "true" : "false");
   file.attribute("/", "detection_limit", monitoring.detection_limit);
@@ -152,6 +153,13 @@ SavedModel read_model_file(const std::filesystem::path& path) {
   model.unit = file.text_attribute("/", "unit");
   model.days_per_time = file.number_attribute("/", "days_per_time");
   model.rule_settings = file.text_attribute("/", "progression");
+  if (!file.has_attribute("/", "progression_rule")) {
+    for (const auto& [key, text] : first_rule_settings)
+      model.rule_settings += std::string(key) + "=" + text + "\n";
+  } else if (const std::string rule = file.text_attribute("/", "progression_rule"); !rule.empty()) {
+    model.rule = rule_from_json(rule);
+    if (!model.rule) refuse_model(path, "progression_rule");
+  }
   model.patients = static_cast<std::size_t>(file.number_attribute("/", "patients"));
   model.converged = file.text_attribute("/", "converged") == "true";
   if (file.contains("population/covariate")) {

@@ -337,6 +337,11 @@ ArrayShape NetcdfReader::shape(const std::string& name) const {
   return dataset_shape(call, call.own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)));
 }
 
+bool NetcdfReader::has_attribute(const std::string& owner, const std::string& name) const {
+  const Hdf5Call call(path_, Hdf5Access::reading, "the attribute " + name);
+  return H5Aexists_by_name(file_, owner.c_str(), name.c_str(), H5P_DEFAULT) > 0;
+}
+
 std::string NetcdfReader::text_attribute(const std::string& owner, const std::string& name) const {
   const Hdf5Call call(path_, Hdf5Access::reading, "the attribute " + name);
   char* text = nullptr;

@@ -78,6 +78,7 @@ class NetcdfReader {
   bool contains(const std::string& name) const;
   ArrayShape shape(const std::string& name) const;
 
+  bool has_attribute(const std::string& owner, const std::string& name) const;
   std::string text_attribute(const std::string& owner, const std::string& name) const;
   double number_attribute(const std::string& owner, const std::string& name) const;
 

@@ -8,6 +8,7 @@
 #include "host/core/built_in.hpp"
 #include "host/core/errors.hpp"
 #include "host/io/json.hpp"
+#include "host/io/spec_json.hpp"
 
 namespace nadir {
 
@@ -136,12 +137,16 @@ std::string RunRecord::text(const std::string& key) const {
 }
 
 std::vector<Settings::Change> RunRecord::implied_settings() const {
+  std::vector<Settings::Change> implied;
   // Before there were tails to choose, `auto` went by the values' range.
   const auto error = settings.find("curve.error");
-  if (settings.contains("curve.tails") || error == settings.end() ||
-      error->second != Settings::Value("auto"))
-    return {};
-  return {{"curve.error", "range"}};
+  if (!settings.contains("curve.tails") && error != settings.end() &&
+      error->second == Settings::Value("auto"))
+    implied.push_back({"curve.error", "range"});
+  if (settings.contains("progression.rule") && !settings.contains("progression.criteria")) {
+    for (const auto& [key, text] : first_rule_settings) implied.push_back({key, text});
+  }
+  return implied;
 }
 
 Settings RunRecord::restore_settings() const {

@@ -1,6 +1,7 @@
 #include "host/io/spec_json.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace nadir {
@@ -17,6 +18,15 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSpec, family, sigma, b, false_zeros, uns
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HorseshoePrior, slab_shape, slab_scale, times_sigma, sigma_unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PopulationSpec, baseline, scale, horseshoe)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HazardSpec, event, baseline, links)
+NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::Kind, {{ProgressionRule::Kind::rise, "rise"}, {ProgressionRule::Kind::loss_of_response, "loss-of-response"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::Dating, {{ProgressionRule::Dating::first, "first"}, {ProgressionRule::Dating::last, "confirmation"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::Nadir, {{ProgressionRule::Nadir::lowest, "lowest"}, {ProgressionRule::Nadir::confirmed, "confirmed"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::BelowLimit, {{ProgressionRule::BelowLimit::zero, "zero"}, {ProgressionRule::BelowLimit::limit, "limit"},
+                                                           {ProgressionRule::BelowLimit::present, "present"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::Records, {{ProgressionRule::Records::from_baseline, "from-baseline"}, {ProgressionRule::Records::as_fitted, "as-fitted"}})
+// JSON has no infinity, so `large_nadir` is written apart, and only where there is one.
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgressionRule, kind, rise, ratio, large_rise, level, high_values, dating, confirm_after, flare_until,
+                                   rise_exceeded, reappearance, nadir, below_limit, records)
 // clang-format on
 
 std::string spec_to_json(const ModelSpec& spec) {
@@ -51,6 +61,22 @@ std::optional<ModelSpec> spec_from_json(const std::string& text) try {
   // An unknown name is read as the first of its kind, and then does not come back.
   if (nlohmann::json::parse(spec_to_json(spec)) != json) return std::nullopt;
   return spec;
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
+}
+
+std::string rule_to_json(const ProgressionRule& rule) {
+  nlohmann::json json = rule;
+  if (std::isfinite(rule.large_nadir)) json["large_nadir"] = rule.large_nadir;
+  return json.dump();
+}
+
+std::optional<ProgressionRule> rule_from_json(const std::string& text) try {
+  const auto json = nlohmann::json::parse(text);
+  ProgressionRule rule = json;
+  rule.large_nadir = json.value("large_nadir", rule.large_nadir);
+  if (nlohmann::json::parse(rule_to_json(rule)) != json) return std::nullopt;
+  return rule;
 } catch (const nlohmann::json::exception&) {
   return std::nullopt;
 }

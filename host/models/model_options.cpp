@@ -33,7 +33,9 @@ void apply_baseline_window(Cohort& cohort, Patient& patient, double window) {
                       "undetectable result, and leave the cell empty for a missing one.",
                       visit.value));
     }
-    visit.time = std::max(visit.time, 0.0);
+    if (visit.time >= 0) continue;
+    visit.days_early = static_cast<float>(-visit.time);
+    visit.time = 0;
   }
 }
 
@@ -97,6 +99,7 @@ void prepare_for_curve(Cohort& cohort, const ModelOptions& options) {
                    "Use --set curve.baseline=pooled, or leave the patient out.");
     }
     for (Visit& visit : patient.visits) {
+      if (visit.censored && options.censoring != Censoring::left) visit.taken_as_exact = true;
       visit.censored = options.censoring == Censoring::left && (visit.censored || visit.value == 0);
       const bool limited = visit.censored && options.error.zero_limit != 0.0;
       if (options.error.scale == ErrorScale::lognormal && visit.value == 0 && !limited) {

@@ -10,6 +10,7 @@
 #include "host/models/model_options.hpp"
 #include "host/models/monitoring.hpp"
 #include "host/models/population.hpp"
+#include "kernels/reductions/progression_rule.hpp"
 
 namespace nadir {
 
@@ -27,6 +28,7 @@ struct SavedModel {
   std::string unit;
   double days_per_time = 1;   ///< the unit in which the fitted file gave its times
   std::string rule_settings;  ///< those of [progression] that the fit was given, a KEY=VALUE a line
+  std::optional<ProgressionRule> rule;  ///< in force in the fit, in `unit`; 0.1.1 kept none
   std::size_t patients = 0;
   bool converged = false;
 };

@@ -82,12 +82,16 @@ class DrawForecasts {
         [&](int i) { return view_.gaps[shortest + static_cast<int>(picks[i])]; });
   }
 
-  NADIR_INLINE V measure(const Curve& curve, V day, const std::array<V, 4>& uniform) const {
+  NADIR_INLINE Reading<V> measure(const Curve& curve, const Course<V>& course, V day,
+                                  const std::array<V, 4>& uniform) const {
+    const ProgressionRule& rule = view_.rule;
     const V value =
         noise_.draw(view_.error, this->value(curve, day), uniform[1], uniform[2], uniform[3]);
     const V limit(view_.detection_limit);
-    return lane::select(value <= lane::max(limit, lane_of<V>(view_.error.zero_limit)),
-                        censored_as(view_.rule, limit), value);
+    // A lesion that has gone is not said to be back for lying under the cohort's limit.
+    const V reported = rule.reappearance ? lane::where(course.nadir > V(0), limit) : limit;
+    return Reading<V>::select(value <= lane::max(limit, lane_of<V>(view_.error.zero_limit)),
+                              Reading<V>::below(rule, reported), Reading<V>::measured(value));
   }
 
   NADIR_INLINE V progression_day(const Curve& curve, const ForecastStart& start,
@@ -96,7 +100,7 @@ class DrawForecasts {
     const RandomStream random{view_.key, static_cast<std::uint32_t>(chain_),
                               static_cast<std::uint32_t>(patient)};
     const V end(start.landmark + view_.horizon);
-    Course<V> course{V(start.nadir), V(start.high_values), V(start.first_high)};
+    Course<V> course = start.course.as<V>();
     V day(start.last_visit);
     V progressed = never<V>();
     int shortest = start.first_gap;
@@ -104,7 +108,7 @@ class DrawForecasts {
       const std::array<V, 4> uniform = random.uniforms<V>(visit, view_.first_draw + first_);
       day += gap(uniform[0], shortest);
       shortest = 0;
-      course.assess(rule, day, measure(curve, day, uniform));
+      course.assess(rule, day, measure(curve, course, day, uniform));
       const V date = course.date(rule, day);
       progressed = lane::min(progressed, lane::select(course.confirmed(rule), date, never<V>()));
       // Under first dating, a run of high values that began in the window is followed beyond it.

@@ -6,7 +6,7 @@
 
 #include "kernels/math/philox.hpp"
 #include "kernels/models/population/shared.hpp"
-#include "kernels/reductions/progression_rule.hpp"
+#include "kernels/reductions/progression.hpp"
 
 namespace nadir {
 
@@ -21,9 +21,7 @@ enum class ForecastMethod {
 /// A patient as known at the landmark. Times are days of treatment.
 struct ForecastStart {
   float landmark = 0;
-  float nadir = 0;
-  float high_values = 0;
-  float first_high = 0;
+  Course<float> course;
   float progressed = 0;  ///< the date, if progression is already confirmed; otherwise infinity
   float last_visit = 0;
   int first_gap = 0;  ///< the shortest of the gaps that would take the next visit past the landmark

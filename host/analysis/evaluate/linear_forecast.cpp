@@ -9,11 +9,8 @@ namespace nadir {
 
 double linear_forecast(const ProgressionRule& rule, std::span<const Visit> visits, double landmark,
                        double end, double sd) {
-  std::vector<Assessment> known = assessments(rule, visits);
-  std::erase_if(known, [&](const Assessment& day) { return day.time > landmark; });
+  const std::vector<Assessment> known = assessments(rule, visits, landmark);
   if (known.empty() || !(sd > 0)) return undefined;
-  double nadir = INFINITY;
-  for (const Assessment& day : known) nadir = std::min(nadir, day.value);
   const Assessment& last = known.back();
   double centre = last.value;
   if (known.size() > 1) {
@@ -22,7 +19,7 @@ double linear_forecast(const ProgressionRule& rule, std::span<const Visit> visit
     centre += reach * (last.value - before.value);
     sd *= std::hypot(1 + reach, reach);
   }
-  const double threshold = frozen_threshold(rule, nadir);
+  const double threshold = frozen_threshold(rule, last.course.nadir);
   return std::isinf(threshold) ? 0 : normal_cdf((centre - threshold) / sd);
 }
 

@@ -80,8 +80,8 @@ std::vector<std::optional<double>> first_further_events(const Dataset& data, con
 FollowUp follow_up(const ProgressionRule& rule, const Patient& patient,
                    std::optional<double> further_event) {
   FollowUp course;
-  for (const Assessment& day : assessments(rule, patient.visits)) course.days.push_back(day.time);
-  const Standing standing = standing_at(rule, patient.visits);
+  for (const Assessment& day : assessments(rule, patient)) course.days.push_back(day.time);
+  const Standing standing = standing_at(rule, patient);
   course.event = standing.progression;
   course.clear_until = course.days.empty() ? 0 : course.days.back();
   if (rule.dating == ProgressionRule::Dating::first && standing.high_values > 0) {

@@ -95,14 +95,14 @@ ResultTable cohort_at_risk(const Study& study) {
 }  // namespace
 
 Study::Study(const Dataset& data, EvaluateOptions given)
-    : options(std::move(given)),
-      forecast(options.forecast.in_unit(options.forecast.rule.unit)),
-      cohort(data.cohort) {
+    : options(std::move(given)), cohort(data.cohort) {
   SamplerSettings& sampler = options.sampler;
   if (!sampler.warmup && sampler.sampler != Sampler::nuts) sampler.warmup = warmup_of_study;
   // Further passes serve only tau, which a study does not report.
   if (!sampler.regression_passes) sampler.regression_passes = 1;
-  const RuleOptions& rule = options.forecast.rule;
+  RuleOptions& rule = options.forecast.rule;
+  rule = rule.for_marker(cohort.marker, cohort.unit);
+  forecast = options.forecast.in_unit(rule.unit);
   rule.in_unit(cohort.unit);  // refuses a unit that does not suit it
   prepare_for_curve(cohort, options.model);
   if (!rule.unit.empty()) {

@@ -16,9 +16,9 @@ constexpr std::size_t first_check_of_fit = 4000;
 constexpr double baseline_only_days = 28;
 
 /// A rule that was asked for must suit the unit. The default one is used only where it does.
-std::optional<ProgressionRule> suitable_rule(const RuleOptions& rule, std::string_view unit) {
+std::optional<ProgressionRule> suitable_rule(const RuleOptions& rule, const Cohort& cohort) {
   try {
-    return rule.in_unit(unit);
+    return rule.in_unit(cohort.unit, cohort.marker);
   } catch (const InputError&) {
     if (rule.chosen) throw;
     return std::nullopt;
@@ -38,6 +38,7 @@ SavedModel saved_model(const CurveFitResult& fit, const Encoding& encoding) {
           .unit = cohort.unit,
           .days_per_time = cohort.days_per_time,
           .rule_settings = fit.options.rule_settings,
+          .rule = fit.rule,
           .patients = patients.size(),
           .converged = fit.sampled.verdict.converged};
 }
@@ -83,7 +84,7 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options, const C
   const Encoding encoding = Encoding::learn(values);
   add_provenance(cohort, covariates);
 
-  fit.rule = suitable_rule(options.rule, cohort.unit);
+  fit.rule = suitable_rule(options.rule, cohort);
   fit.shown = patients_to_draw(options.shown, cohort);
   const ModelChoice choice =
       choose_model(options.model, all_patients(cohort), cohort.unit, options.sampler, context);

@@ -6,7 +6,7 @@
 
 #include "host/core/random.hpp"
 #include "host/core/result_table.hpp"
-#include "kernels/reductions/progression.hpp"
+#include "host/models/progression.hpp"
 
 namespace nadir {
 namespace {
@@ -49,15 +49,10 @@ using BinStatistics = std::array<double, 4>;
 
 struct CheckedSeries {
   std::size_t member = 0;
-  std::vector<double> days;
-  std::vector<double> values;
-  bool progressed = false;
-  std::vector<double> planned;  ///< the days on which this patient's simulated copies are seen
+  std::vector<Visit> visits;
+  std::optional<Progression> progression;
+  std::vector<Visit> planned;  ///< the visits at which this patient's simulated copies are seen
 };
-
-auto recorded_values(const CheckedSeries& series) {
-  return [&series](std::size_t visit) { return series.values[visit]; };
-}
 
 class BinnedCohort {
   using Series = CheckedSeries;
@@ -69,17 +64,18 @@ class BinnedCohort {
     std::vector<double> limits;
     for (std::size_t i = 0; i < count; ++i) {
       Series& series = series_.emplace_back(Series{i * cohort.patients.size() / count});
-      for (const Visit& visit : cohort.patients[series.member].visits) {
-        series.days.push_back(visit.time);
-        series.values.push_back(visit.censored ? -HUGE_VAL : visit.value);
+      const Patient& patient = cohort.patients[series.member];
+      series.visits = patient.visits;
+      series.progression = standing_at(rule_, patient).progression;
+      for (const Visit& visit : patient.visits) {
         if (visit.censored) limits.push_back(visit.limit_unknown() ? zero_limit : visit.value);
       }
     }
     if (!limits.empty()) limit_ = median(limits);
     std::vector<double> times;
-    for (Series& series : series_) {
-      series.progressed = follow(series.days, recorded_values(series),
-                                 [&](double day, double /*value*/) { times.push_back(day); });
+    for (const Series& series : series_) {
+      for (const Visit& visit : until(series.progression, series.visits))
+        times.push_back(visit.time);
     }
     choose_bins(std::move(times));
     plan_visits(random);
@@ -89,7 +85,9 @@ class BinnedCohort {
   bool censored() const { return std::isfinite(limit_); }
   const std::vector<double>& days() const { return days_; }
 
-  std::vector<BinStatistics> observed() const { return binned(&Series::days, recorded_values); }
+  std::vector<BinStatistics> observed() const {
+    return binned([](const Series& series) { return until(series.progression, series.visits); });
+  }
 
   std::vector<BinStatistics> simulated(const CurveFit& fit, const Population& population,
                                        NoisePools& pools) const {
@@ -97,31 +95,34 @@ class BinnedCohort {
     const ErrorFamily& family = model.error.family;
     const Noise<double> noise = population.noise(model);
     const std::size_t columns = fit.design.columns.size();
-    return binned(&Series::planned, [&](const Series& series) {
+    std::vector<Visit> visits;
+    return binned([&](const Series& series) {
       Effects normals{};
       for (int k = 0; k < model.curve.size(); ++k) normals.at(k) = pools.normal();
       const Effects effects = population.patient(
           model, std::span(fit.design.values).subspan(series.member * columns, columns), normals,
           fit.members[series.member].patient->visits.front().value);
-      return [&, effects](std::size_t visit) {
-        if (family.false_zeros && pools.uniform() < noise.false_share) return -HUGE_VAL;
-        return noise.value(family, model.curve.value(effects, series.planned[visit]),
-                           pools.error());
-      };
+      visits = series.planned;
+      for (Visit& visit : visits) {
+        const bool false_zero = family.false_zeros && pools.uniform() < noise.false_share;
+        const double value =
+            false_zero ? -HUGE_VAL
+                       : noise.value(family, model.curve.value(effects, visit.time), pools.error());
+        visit.censored = value <= limit_;
+        visit.taken_as_exact = false;
+        // What lies under the limit of bare zeros is written as one.
+        visit.value = !visit.censored ? value : limit_ <= family.zero_limit ? 0 : limit_;
+      }
+      return until(standing_at(rule_, visits).progression, visits);
     });
   }
 
  private:
-  /// Calls keep(day, value) up to confirmed progression, and says whether there was one.
-  bool follow(const std::vector<double>& days, const auto& value_at, const auto& keep) const {
-    Course<double> course{HUGE_VAL, 0, 0};
-    for (std::size_t visit = 0; visit < days.size(); ++visit) {
-      const double value = std::max(value_at(visit), limit_);
-      keep(days[visit], value);
-      course.assess(rule_, days[visit], value <= limit_ ? censored_as(rule_, limit_) : value);
-      if (course.confirmed(rule_)) return true;
-    }
-    return false;
+  static std::span<const Visit> until(const std::optional<Progression>& progression,
+                                      std::span<const Visit> visits) {
+    if (!progression) return visits;
+    return {visits.begin(),
+            std::ranges::upper_bound(visits, progression->confirmed, {}, &Visit::time)};
   }
 
   /// A patient who progressed goes on with the later visits of one who was followed for longer, as
@@ -129,15 +130,16 @@ class BinnedCohort {
   /// over.
   void plan_visits(Random& random) {
     std::stable_sort(series_.begin(), series_.end(),
-                     [](auto& a, auto& b) { return a.days.back() > b.days.back(); });
+                     [](auto& a, auto& b) { return a.visits.back().time > b.visits.back().time; });
     for (std::size_t i = 0; i < series_.size(); ++i) {
       Series& series = series_[i];
-      series.planned = series.days;
-      if (!series.progressed || i == 0) continue;
-      const std::vector<double>& longer = series_[random.index(i)].planned;
-      series.planned.insert(series.planned.end(),
-                            std::upper_bound(longer.begin(), longer.end(), series.days.back()),
-                            longer.end());
+      series.planned = series.visits;
+      if (!series.progression || i == 0) continue;
+      const std::vector<Visit>& longer = series_[random.index(i)].planned;
+      series.planned.insert(
+          series.planned.end(),
+          std::ranges::upper_bound(longer, series.visits.back().time, {}, &Visit::time),
+          longer.end());
     }
   }
 
@@ -158,15 +160,15 @@ class BinnedCohort {
     }
   }
 
-  std::vector<BinStatistics> binned(std::vector<double> Series::* days,
-                                    const auto& values_of) const {
+  std::vector<BinStatistics> binned(const auto& visits_of) const {
     std::vector<std::vector<double>> bins(ends_.size());
     for (const Series& series : series_) {
       std::size_t bin = 0;
-      follow(series.*days, values_of(series), [&](double day, double value) {
-        while (bin < ends_.size() && day > ends_[bin]) ++bin;
-        if (bin < ends_.size()) bins[bin].push_back(value);
-      });
+      for (const Visit& visit : visits_of(series)) {
+        while (bin < ends_.size() && visit.time > ends_[bin]) ++bin;
+        if (bin == ends_.size()) break;
+        bins[bin].push_back(visit.censored ? limit_ : std::max(visit.value, limit_));
+      }
     }
     std::vector<BinStatistics> statistics;
     for (std::vector<double>& values : bins) {

@@ -98,9 +98,7 @@ ForecastStart Forecaster::start_of(const ForecastOrigin& origin) const {
   }
   const auto single = [](double x) { return static_cast<float>(x); };
   return {.landmark = single(origin.landmark),
-          .nadir = single(standing.nadir),
-          .high_values = single(standing.high_values),
-          .first_high = single(standing.first_high),
+          .course = standing.as<float>(),
           .progressed = standing.progression ? single(standing.progression->day) : INFINITY,
           .last_visit = single(last_visit),
           .first_gap = static_cast<int>(shortest - gaps.begin()),

@@ -204,7 +204,7 @@ ResultTable new_forecasts_table(const Prediction& prediction) {
   for (std::size_t i = 0; i < prediction.patients.size(); ++i) {
     const Patient& patient = prediction.cohort.patients[i];
     const PatientForecast& made = prediction.patients[i];
-    const double high = high_threshold(prediction.forecast.rule, made.standing.nadir);
+    const double high = made.standing.high_line(prediction.forecast.rule);
     std::vector<Datum> row{patient.id, made.risks.back(), single_digits(made.mcse)};
     row.insert(row.end(), made.risks.begin(), made.risks.end());
     row.insert(row.end(),
@@ -285,19 +285,21 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
   const SavedModel& saved = prediction.model;
   read_as_fitted(saved, prediction.cohort);
   settle_units(prediction);
-  const ForecastSettings& forecast = prediction.forecast =
-      options.forecast.in_unit(prediction.cohort.unit);
+  ForecastOptions asked = options.forecast;
+  asked.rule = asked.rule.for_marker(saved.marker.empty() ? prediction.cohort.marker : saved.marker,
+                                     saved.unit);
+  const ForecastSettings& forecast = prediction.forecast = asked.in_unit(prediction.cohort.unit);
   const std::optional<double> landmark = given_landmark(prediction, options.landmark_cycles);
 
   Cohort as_fitted = prediction.cohort;
   if (!saved.unit.empty()) convert_unit(as_fitted, saved.unit);
   std::vector<NewPatient> patients;
   for (const Patient& patient : as_fitted.patients) {
-    patients.push_back({&patient, landmark.value_or(patient.visits.back().time)});
+    patients.push_back({&patient, landmark.value_or(patient.last_day())});
   }
   const Design design = design_of_new_patients(prediction, data, landmark);
-  const Predictor predictor(saved, options.forecast.in_unit(saved.unit), options.sampler,
-                            options.max_mcse, choose_target(context.device, options.sampler, 0));
+  const Predictor predictor(saved, asked.in_unit(saved.unit), options.sampler, options.max_mcse,
+                            choose_target(context.device, options.sampler, 0));
 
   prediction.patients.resize(patients.size());
   std::mutex mutex;
@@ -306,7 +308,7 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
     const Patient& patient = prediction.cohort.patients[i];
     PatientForecast& made = prediction.patients[i];
     made.landmark = patients[i].landmark;
-    made.standing = standing_at(forecast.rule, patient.visits, made.landmark);
+    made.standing = standing_at(forecast.rule, patient, made.landmark);
     for (const double cycles : prediction.cycles) {
       made.risks.push_back(risk_within(risk, forecast, cycles * forecast.cycle));
     }

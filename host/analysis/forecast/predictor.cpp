@@ -31,7 +31,7 @@ void Predictor::run(std::span<const NewPatient> patients, const Design& design, 
     const auto forecaster = std::make_shared<Forecaster>(
         forecast_, model_.spec, model_.monitoring,
         std::vector<ForecastOrigin>{
-            {patient->id, landmark, standing_at(forecast_.rule, patient->visits, landmark)}});
+            {patient->id, landmark, standing_at(forecast_.rule, *patient, landmark)}});
     rules[i] = std::make_shared<ForecastRule>(forecaster, model_.spec.curve.effect_names(),
                                               sampler_.rule, max_mcse_);
     const auto covariates = std::span(design.values).subspan(i * columns, columns);

@@ -33,7 +33,7 @@ std::string usual_event(const std::vector<std::string>& names) {
 std::vector<TimeToEvent> progression_times(Survival& study, const Dataset& data,
                                            std::vector<std::string>& notes) {
   const Cohort& cohort = study.cohort;
-  const ProgressionRule rule = study.options.rule.in_unit(cohort.unit);
+  const ProgressionRule rule = study.options.rule.in_unit(cohort.unit, cohort.marker);
   const std::vector<std::string>& further = study.options.further_events;
   study.event = fmt::format(
       "{}: {}",

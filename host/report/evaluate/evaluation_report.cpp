@@ -252,7 +252,7 @@ std::string model_methods(const EvaluateOptions& options, const FitTally& tally,
 
 std::string study_methods(const Evaluation& evaluation) {
   const EvaluateOptions& options = evaluation.scores->options();
-  const ForecastSettings forecast = options.forecast.in_unit(options.forecast.rule.unit);
+  const ForecastSettings forecast = options.forecast.in_unit(evaluation.cohort.unit);
   std::string text = fmt::format(
       "Forecasts were evaluated in {} of {} patients, each testing on those never drawn, at "
       "landmarks {} (cycles of {:g} days). Progression was {}. ",

@@ -34,10 +34,10 @@ Layer progression_line(const Patient& patient, const PatientView& view, double u
               .colour = Colour::green,
               .stroke = Stroke::dotted};
   double nadir = HUGE_VAL;
-  for (const Assessment& assessment : assessments(*view.rule, patient.visits)) {
+  for (const Assessment& assessment : assessments(*view.rule, patient)) {
     if (assessment.time >= until || assessment.time > view.landmark.value_or(until)) break;
-    if (!(assessment.value < nadir)) continue;
-    nadir = assessment.value;
+    if (!(assessment.course.nadir < nadir)) continue;
+    nadir = assessment.course.nadir;
     const double level = high_threshold(*view.rule, nadir);
     if (!std::isfinite(level)) continue;
     layer.x.push_back(assessment.time);
