@@ -6,7 +6,8 @@
 namespace nadir {
 
 inline Flags rule_flags() {
-  return {{"--rule", "progression.rule", "NAME", "imwg, recist, psa, mmr or custom"},
+  return {{"--rule", "progression.rule", "NAME",
+           "imwg, recist, psa, mmr or custom; or imwg-serum, -urine, -light-chains"},
           {"--dating", "progression.dating", "NAME",
            "Date progression at its confirmation, or at the first high value"}};
 }

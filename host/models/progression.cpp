@@ -77,11 +77,14 @@ struct DayResult {
   Reading<double> reading;
 };
 
-/// The last flagged value, else the last up to day 0; null if there is neither.
+/// The flagged value, else the last up to day 0; null if there is neither. Of several flags, as in
+/// a trial with a second period, it is the last up to day 0 or else the first.
 const Visit* baseline_of(std::span<const Visit> visits) {
-  const auto flagged = std::find_if(visits.rbegin(), visits.rend(), std::mem_fn(&Visit::baseline));
-  if (flagged != visits.rend()) return &*flagged;
   const std::span<const Visit> before = up_to(visits, 0);
+  const auto flagged = std::mem_fn(&Visit::baseline);
+  if (const auto at = std::find_if(before.rbegin(), before.rend(), flagged); at != before.rend())
+    return &*at;
+  if (const auto at = std::ranges::find_if(visits, flagged); at != visits.end()) return &*at;
   return before.empty() ? nullptr : &before.back();
 }
 

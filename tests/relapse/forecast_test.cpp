@@ -131,6 +131,33 @@ TEST_P(ForecastKernelTest, CensorsSimulatedValuesAtTheDetectionLimit) {
   expect_plain_risk(GetParam(), given);
 }
 
+TEST_P(ForecastKernelTest, CarriesOnFromALowValueThatAwaitsConfirmationAsTheNadir) {
+  ForecastCase given{.visits = monthly({2, 1.5, 1.4, 0.3})};
+  given.settings.rule = rule_named("imwg", "g/dL");
+  given.monitoring.detection_limit = 0.4;
+  given.curves[0][1] = 0.006;
+  expect_plain_risk(GetParam(), given);
+}
+
+TEST_P(ForecastKernelTest, AllowsForAFlareAndWaitsThreeWeeksToConfirmPsa) {
+  ForecastCase given{.monitoring = {{7, 10, 14, 28}},
+                     .visits = monthly({2, 0.5, 3}),
+                     .landmark = 60,
+                     .curves = {{-0.03, 0.003, 0.9, 2.4}, {-0.03, 0.001, 0.3, 2}}};
+  given.settings.rule = rule_named("psa", "ng/mL");
+  expect_plain_risk(GetParam(), given);
+  given.visits.push_back({90, 3});
+  given.landmark = 90;
+  expect_plain_risk(GetParam(), given);
+}
+
+TEST_P(ForecastKernelTest, CountsALesionThatReturns) {
+  ForecastCase given{.visits = monthly({2, 1, 0.2, 0}), .curves = {{-0.1, 0.0001, 0.001, 2}}};
+  given.settings.rule = rule_named("recist", "mm");
+  given.monitoring.gaps = {25, 90, 120};
+  expect_plain_risk(GetParam(), given);
+}
+
 TEST_P(ForecastKernelTest, DoesNotDependOnHowDrawsAreCutIntoWindows) {
   EXPECT_EQ(kernel_risk(GetParam(), {}).by_step, kernel_risk(GetParam(), {}, 6).by_step);
 }

@@ -18,8 +18,16 @@ inline std::vector<Visit> monthly(const std::vector<double>& values) {
   return visits;
 }
 
+/// By default settings, but for `changes`.
+inline ProgressionRule rule_named(const std::string& name, const std::string& unit,
+                                  std::vector<Settings::Change> changes = {}) {
+  changes.push_back({"progression.rule", name});
+  return read_rule_options(Settings(changes)).in_unit(unit);
+}
+
+/// As the myeloma paper reads it: from the lowest value, with a censored one as 0.
 inline ProgressionRule preset(const std::string& name, const std::string& unit) {
-  static Settings settings;
+  static Settings settings({{"run.published", "true"}});
   settings.set({"progression.rule", name});
   return read_rule_options(settings).in_unit(unit);
 }
