@@ -165,7 +165,7 @@ TEST(Misreadings, PredictSaysWhichFitsItTakes) {
   scratch.write("m.csv", two_visits_each);
   scratch.nadir("fit ou m.csv --draws 20 --warmup 20 --threads 1 --out ou");
   EXPECT_THAT(scratch.nadir("predict ou m.csv --out new").err,
-              HasSubstr("nadir fit biexponential"));
+              HasSubstr("`nadir fit` wrote for a curve"));
 }
 
 }  // namespace

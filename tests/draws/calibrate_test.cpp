@@ -22,11 +22,14 @@ TEST_P(CalibratedModel, PassesAQuickCalibration) {
   EXPECT_THAT(outcome.out, HasSubstr("Calibrated: over 40 simulations"));
 }
 
-INSTANTIATE_TEST_SUITE_P(EveryModelErrorAndSampler, CalibratedModel,
-                         ::testing::Values("biexponential", "biexponential --sampler nuts",
-                                           "biexponential --error lognormal",
-                                           "biexponential --simulated-covariates 3",
-                                           "stein-fojo --error combined", "ou", "ou-latent"));
+INSTANTIATE_TEST_SUITE_P(
+    EveryModelErrorAndSampler, CalibratedModel,
+    ::testing::Values(
+        "biexponential", "biexponential --sampler nuts", "biexponential --error lognormal",
+        "biexponential --simulated-covariates 3", "stein-fojo --error combined",
+        "claret --error proportional --tails student",
+        "biexponential --error additive --set curve.zero_limit=0.1 --set curve.false_zeros=yes",
+        "ou", "ou-latent"));
 
 /// Simulates by `options`, and fits with the settings `fault` in addition.
 Outcome calibrate_with_fault(const std::string& options, const std::string& fault) {

@@ -1,5 +1,6 @@
 """evaluate and predict through the command line, against scikit-learn, lifelines and each other."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -15,6 +16,7 @@ SHARED = Path(os.environ.get("NADIR_SHARED", "../shared")).resolve() / "data"
 NADIR = str(Path(os.environ.get("NADIR", "build/nadir")).resolve())
 SHORT = "--replicates 1 --landmarks 6 --warmup 100 --draws 100"
 EFFECTS = ["rho_s", "rho_r", "pi_r", "m0"]
+ERROR = ["error", "tails", "zero_limit", "false_zeros"]
 
 
 def nadir(folder, command, status=(0,)):
@@ -107,7 +109,7 @@ def test_metrics_match_scikit_learn_and_weights_match_lifelines(
 
 
 @pytest.mark.parametrize("mode", ["", "--training-only"])
-def test_a_test_patients_future_leaves_the_forecasts_bit_identical(trial, tmp_path, mode):
+def test_a_test_patients_future_leaves_the_error_and_forecasts_bit_identical(trial, tmp_path, mode):
     values = read(trial / "measurements.csv")
     labs = values.rename(columns={"value": "albumin"})
     labs["albumin"] = np.random.default_rng(1).normal(40, 4, len(labs))
@@ -133,6 +135,12 @@ def test_a_test_patients_future_leaves_the_forecasts_bit_identical(trial, tmp_pa
     assert set(before.model) == {"linear", "population", "covariates"}
     assert list(after.probability) == list(before.probability)
     assert list(after.status) != list(before.status)
+
+    chosen, again = (read(tmp_path / out / "fits.csv")[ERROR] for out in ["before", "after"])
+    pd.testing.assert_frame_equal(again, chosen)
+    nadir(tmp_path, "fit biexponential values.csv --unit g/dL --draws 10 --out whole", (3,))
+    swayed = json.loads((tmp_path / "whole/run.json").read_text())
+    assert [swayed[part] for part in ERROR] != list(chosen.iloc[0])
 
 
 @pytest.mark.parametrize("preset", ["", "--published"])

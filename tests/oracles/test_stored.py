@@ -86,7 +86,12 @@ def test_every_report_is_drawn_again_with_the_same_numbers(stored: Path) -> None
 @pytest.mark.parametrize("run", LONG_RUNS)
 def test_shards_merge_into_the_same_tables(stored: Path, run: str) -> None:
     nadir(stored, f"merge {run}-2 {run}-1 --out new")
-    assert tables(stored / "new") == tables(stored / f"{run}-merged")
+    expected = tables(stored / f"{run}-merged")
+    if run == "evaluate":  # 0.1.1 had only these errors, and no columns to say so
+        header, *rows = expected["fits.csv"].splitlines()
+        lines = [f"{header},tails,zero_limit,false_zeros", *(f"{r},normal,0,false" for r in rows)]
+        expected["fits.csv"] = "\n".join(lines) + "\n"
+    assert tables(stored / "new") == expected
 
 
 @pytest.mark.parametrize("run", LONG_RUNS)
