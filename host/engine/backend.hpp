@@ -71,12 +71,6 @@ struct Backend {
     return {allocate(size * sizeof(Element)), size};
   }
 
-  /// The host's side of an address that kernels were given.
-  template <class Element>
-  Element* on_host(Element* address) const {
-    return workspace ? static_cast<Element*>(workspace->edit(address)) : address;
-  }
-
   /// Sends the buffers as they are now, for other back ends' tasks to have as input.
   void publish() const;
 

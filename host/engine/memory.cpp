@@ -1,9 +1,7 @@
 #include "host/engine/memory.hpp"
 
-#include <cstdint>
 #include <cstring>
 #include <new>
-#include <stdexcept>
 
 #include "kernels/teams/cuda/device.hpp"
 
@@ -59,17 +57,6 @@ std::shared_ptr<Memory> Workspace::allocate(std::size_t bytes, Contents contents
 void Workspace::send() {
   std::erase_if(members_, [](const auto& member) { return member.expired(); });
   for (const auto& member : members_) member.lock()->send();
-}
-
-void* Workspace::edit(const void* address) const {
-  for (const auto& member : members_) {
-    const std::shared_ptr<Memory> memory = member.lock();
-    if (!memory) continue;
-    const std::size_t offset = reinterpret_cast<std::uintptr_t>(address) -
-                               reinterpret_cast<std::uintptr_t>(memory->input());
-    if (offset < memory->bytes()) return static_cast<std::byte*>(memory->edit()) + offset;
-  }
-  throw std::logic_error("an address is not in its fit's GPU memory");
 }
 
 }  // namespace nadir

@@ -61,8 +61,6 @@ class Workspace {
  public:
   std::shared_ptr<Memory> allocate(std::size_t bytes, Contents contents);
   void send();
-  /// The host's side of an address that kernels were given, to read or change.
-  void* edit(const void* address) const;
 
  private:
   std::vector<std::weak_ptr<Memory>> members_;
