@@ -12,7 +12,7 @@ namespace {
 
 ExitStatus run_fit_curve(const Invocation& invocation) {
   const FitOptions options = read_fit_options(invocation.settings, curve_named(invocation.model));
-  Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc"});
+  Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc", "fitted.csv"});
   const Dataset data =
       load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
   present(fit_curve(data, options, result.with_draw_files(invocation.context)), result);
@@ -36,7 +36,9 @@ const Registration fit_curve_registration(
                  "Summarise lab series up to here, as predict needs"},
                 {"--show", "report.show", "ID,ID,...", "The patients whose fits the report draws"},
                 {"--log-likelihood", "curve.log_likelihood", "",
-                 "Also save each patient's log-likelihood"}}},
+                 "Also save each patient's log-likelihood"},
+                {"--posterior-predictive", "report.posterior_predictive", "",
+                 "Also save each value as measured again in every draw"}}},
      .run = run_fit_curve});
 
 ExitStatus run_survival(const Invocation& invocation) {

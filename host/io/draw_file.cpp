@@ -13,6 +13,7 @@ namespace {
 
 /// The file's last chunks are stored whole, so this bounds its padding to a part of the budget.
 constexpr std::size_t chunks_in_budget = 4;
+constexpr const char* predictive_path = "posterior_predictive/value";
 
 std::string arviz_group(Role role) {
   if (role == Role::statistic) return "sample_stats";
@@ -192,8 +193,22 @@ void DrawFile::write_remaining() {
   }
 }
 
+void DrawFile::append_predictive(std::span<const float> values) {
+  write_remaining();
+  if (predicted_ == 0)
+    file_->start_chunked(predictive_path, {chains(), draws(), 1}, Stored::float32);
+  file_->resize_chunked(predictive_path, {chains(), draws(), predicted_ + 1});
+  file_->write_chunk(predictive_path, {0, 0, predicted_++}, std::as_bytes(values));
+}
+
 void DrawFile::close(const Cohort& observed) {
   write_remaining();
+  if (predicted_ > 0) {
+    file_->dimension("posterior_predictive/chain", chains());
+    file_->dimension("posterior_predictive/draw", draws());
+    file_->dimension("posterior_predictive/visit", predicted_);
+    file_->attach(predictive_path, {"chain", "draw", "visit"});
+  }
   write_observed_data(*file_, observed);
   file_->close();
 }

@@ -35,6 +35,9 @@ class DrawFile : public DrawStore {
   void read(std::size_t first, std::size_t count, std::span<float> out) const override;
   void flush_during(const std::function<void()>& reads) override;
 
+  /// Adds the next visit's values, as [chain][draw], to `posterior_predictive`. No draw may follow.
+  void append_predictive(std::span<const float> values);
+
   /// Completes the file, with the cohort's visits as `observed_data`. No read may follow.
   void close(const Cohort& observed);
   /// The same without observed data.
@@ -58,6 +61,7 @@ class DrawFile : public DrawStore {
   std::vector<Place> places_;
   std::size_t chunk_draws_ = 0;  ///< a chunk is this many draws of every chain, of one column
   std::size_t written_ = 0;
+  std::size_t predicted_ = 0;  ///< visits
   bool flushed_ = false;
   std::unique_ptr<NetcdfWriter> file_;
 };

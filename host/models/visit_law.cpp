@@ -8,10 +8,6 @@
 namespace nadir {
 namespace {
 
-double standardised(const ErrorFamily& family, const Noise<double>& noise, double f, double value) {
-  return (family.scale == ErrorScale::lognormal ? std::log(value / f) : value - f) / noise.scale(f);
-}
-
 double log_cdf(Tails tails, double z) {
   if (std::isinf(z)) return z > 0 ? 0 : z;
   if (tails == Tails::student) {
@@ -23,7 +19,18 @@ double log_cdf(Tails tails, double z) {
   return -z * z / 2 - std::log(-z * std::sqrt(2 * std::numbers::pi)) - 1 / (z * z);
 }
 
+/// The standard normal quantile at a log chance of up to about log(1/2). It is always finite.
+double normal_score(double log_chance) {
+  if (log_chance > -700) return normal_quantile(std::exp(log_chance));
+  const double square = std::fmin(-2 * log_chance, 1e30);
+  return -std::sqrt(square - std::log(2 * std::numbers::pi * square));
+}
+
 }  // namespace
+
+double standardised(const ErrorFamily& family, const Noise<double>& noise, double f, double value) {
+  return (family.scale == ErrorScale::lognormal ? std::log(value / f) : value - f) / noise.scale(f);
+}
 
 double log_share_below(const ErrorSpec& error, const Noise<double>& noise, double f, double value) {
   const double below = log_cdf(error.family.tails, standardised(error.family, noise, f, value));
@@ -44,6 +51,15 @@ double visit_log_likelihood(const ErrorSpec& error, const Noise<double>& noise, 
                              : -z * z / 2 - std::log(2 * std::numbers::pi) / 2;
   const double unit = error.family.scale == ErrorScale::lognormal ? visit.value : 1;
   return density - std::log(noise.scale(f) * unit) + noise.log_true_share;
+}
+
+double quantile_residual(const ErrorSpec& error, const Noise<double>& noise, double f,
+                         const Visit& visit, Random& random) {
+  const double below = log_share_below(error, noise, f, value_or_limit(error, visit));
+  if (visit.censored) return normal_score(below + std::log(random.uniform()));
+  if (below < -std::numbers::ln2) return normal_score(below);
+  const double z = standardised(error.family, noise, f, visit.value);
+  return -normal_score(noise.log_true_share + log_cdf(error.family.tails, -z));
 }
 
 }  // namespace nadir

@@ -108,7 +108,15 @@ FitOptions read_fit_options(const Settings& settings, const CurveSpec& curve) {
       .rule_settings = given_rule_settings(settings),
       .shown = read_shown_patients(settings),
       .band_draws = static_cast<std::size_t>(settings.integer("report.draws", {1})),
-      .simulations = static_cast<std::size_t>(settings.integer("report.simulations"))};
+      .fitted_draws = static_cast<std::size_t>(settings.integer("report.fitted_draws", {1})),
+      .worst_patients =
+          static_cast<std::size_t>(settings.integer("report.worst_patients", {0, 100})),
+      .outlier = {settings.number("report.outlier_false_alarm", unit_interval),
+                  settings.number("report.outlier_ratio", {1})},
+      .check = {static_cast<std::size_t>(settings.integer("report.simulations")),
+                settings.number("report.check_false_alarm", unit_interval),
+                settings.number("report.check_tolerance", not_negative)},
+      .posterior_predictive = settings.flag("report.posterior_predictive")};
 }
 
 SurvivalOptions read_survival_options(const Settings& settings) {

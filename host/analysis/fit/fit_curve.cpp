@@ -3,9 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
+#include <set>
 
 #include "host/analysis/sampled_fit.hpp"
 #include "host/core/errors.hpp"
+#include "host/diagnostics/memory_draws.hpp"
 #include "host/models/choose_target.hpp"
 
 namespace nadir {
@@ -14,6 +17,52 @@ namespace {
 /// A thousand patients' R-hats all settle only with about this many draws.
 constexpr std::size_t first_check_of_fit = 4000;
 constexpr double baseline_only_days = 28;
+constexpr std::size_t most_told_failures = 3;
+constexpr std::size_t most_told_outliers = 5;
+
+/// Passes draws on to a store, and keeps a random few (reservoir sampling). To read a few draws of
+/// every patient back from a file would take as long as to read them all.
+class Reservoir : public DrawStore {
+ public:
+  Reservoir(std::shared_ptr<DrawStore> all, std::size_t size, std::uint64_t seed)
+      : all_(std::move(all)), size_(size), random_(seed, {0x666577}) {}
+
+  void start(const DrawLayout& layout, std::size_t chains) override {
+    all_->start(layout, chains);
+    seen_ = 0;
+  }
+  void append(const DrawWindow& window) override {
+    all_->append(window);
+    kept_.resize(std::min(size_, seen_ + window.chains * window.draws) * window.columns);
+    // Draw by draw, so that the sizes of the windows change nothing.
+    for (std::size_t i = 0; i < window.chains * window.draws; ++i, ++seen_) {
+      const std::size_t place = seen_ < size_ ? seen_ : random_.index(seen_ + 1);
+      if (place >= size_) continue;
+      const std::size_t row = i % window.chains * window.draws + i / window.chains;
+      std::copy_n(window.values + row * window.columns, window.columns,
+                  &kept_[place * window.columns]);
+    }
+  }
+  const DrawLayout& layout() const override { return all_->layout(); }
+  std::size_t chains() const override { return all_->chains(); }
+  std::size_t draws() const override { return all_->draws(); }
+  void read(std::size_t first, std::size_t count, std::span<float> out) const override {
+    all_->read(first, count, out);
+  }
+
+  /// As one chain.
+  void copy_kept(DrawStore& few) {
+    few.start(layout(), 1);
+    few.append({kept_.data(), 1, std::min(size_, seen_), layout().columns()});
+  }
+
+ private:
+  std::shared_ptr<DrawStore> all_;
+  std::size_t size_;
+  Random random_;
+  std::size_t seen_ = 0;
+  std::vector<float> kept_;
+};
 
 /// A rule that was asked for must suit the unit. The default one is used only where it does.
 std::optional<ProgressionRule> suitable_rule(const RuleOptions& rule, std::string_view unit) {
@@ -42,10 +91,11 @@ SavedModel saved_model(const CurveFitResult& fit, const Encoding& encoding) {
           .converged = fit.sampled.verdict.converged};
 }
 
-std::vector<PatientCurve> shown_curves(const CurveFitResult& fit, const Context& context) {
+std::vector<PatientCurve> curves_of(const CurveFitResult& fit,
+                                    std::span<const std::size_t> patients, const Context& context) {
   const CurveSpec& curve = fit.model.curve;
   std::vector<PatientCurve> curves;
-  for (const std::size_t i : fit.shown) {
+  for (const std::size_t i : patients) {
     context.throw_if_cancelled();
     const double last_visit = fit.cohort.patients[i].visits.back().time;
     const EffectDraws draws = spaced_effects(*fit.sampled.draws, curve, i, fit.options.band_draws);
@@ -54,9 +104,74 @@ std::vector<PatientCurve> shown_curves(const CurveFitResult& fit, const Context&
   return curves;
 }
 
+void rank_misfits(CurveFitResult& fit) {
+  std::vector<double> mean_squares(fit.cohort.patients.size());
+  for (std::size_t i = 0; i < fit.rows.size(); ++i) {
+    const FittedRow& row = fit.rows[i];
+    if (row.outlier) fit.outliers.push_back(i);
+    mean_squares[row.patient] +=
+        row.distance * row.distance /
+        static_cast<double>(fit.cohort.patients[row.patient].visits.size());
+  }
+  // Zeros that the model itself takes for false come last.
+  std::ranges::stable_sort(fit.outliers, std::greater(), [&](std::size_t i) {
+    const FittedRow& row = fit.rows[i];
+    return std::pair(!row.visit.censored || !fit.model.error.family.false_zeros, row.distance);
+  });
+  fit.worst.resize(mean_squares.size());
+  std::iota(fit.worst.begin(), fit.worst.end(), 0);
+  std::ranges::stable_sort(fit.worst, std::greater(), [&](auto i) { return mean_squares[i]; });
+  fit.worst.resize(std::min(fit.worst.size(), fit.options.worst_patients));
+}
+
+/// Tells the worst failure of each of a few statistics.
+void add_check(Findings& findings, const std::optional<PredictiveCheck>& check) {
+  findings.facts["predictive_check"] = !check                    ? "not run"
+                                       : check->failures.empty() ? "passed"
+                                                                 : "failed";
+  std::string& text = findings.verdict.emplace_back("The predictive check ");
+  if (!check) {
+    text += "was not run, so nothing here says that the model fits.";
+  } else if (check->failures.empty()) {
+    text += fmt::format("passed: none of {} comparisons tells the data from the model's.",
+                        check->comparisons);
+  } else {
+    text += fmt::format("failed in {} of {} comparisons, so the model does not fit these data",
+                        check->failures.size(), check->comparisons);
+    std::set<std::string> told;
+    for (const Comparison& failure : check->failures) {
+      if (told.size() == most_told_failures || !told.insert(failure.statistic).second) continue;
+      text += fmt::format("{} {}, the {} is {} observed against {} simulated",
+                          told.size() == 1 ? ":" : ";", failure.where, failure.statistic,
+                          readable(failure.observed), readable(failure.simulated));
+    }
+    text += ". The report lists them all; try another curve or --error.";
+  }
+}
+
+void add_outliers(Findings& findings, const CurveFitResult& fit) {
+  const std::size_t count = fit.outliers.size();
+  findings.facts["outliers"] = count;
+  for (std::size_t i = 0; i < std::min(count, most_told_outliers); ++i) {
+    const FittedRow& row = fit.rows[fit.outliers[i]];
+    findings.verdict.push_back(fmt::format(
+        "Outlier: {}patient {} has {}{:g} on day {:g}, where the model expects about {}.",
+        row.visit.row == 0 ? "" : fmt::format("{}, line {}: ", fit.cohort.file, row.visit.row),
+        fit.cohort.patients[row.patient].id, row.visit.censored && row.visit.value > 0 ? "<" : "",
+        row.visit.value, row.visit.time, readable(row.expected)));
+  }
+  if (count == 0) findings.verdict.emplace_back("No value is an outlier.");
+  if (count > most_told_outliers) {
+    findings.verdict.push_back(fmt::format("And {}; fitted.csv marks them all.",
+                                           counted(count - most_told_outliers, "more outlier")));
+  }
+}
+
 Findings fit_findings(const CurveFitResult& fit) {
   Findings findings{.left_out = fit.cohort.left_out,
                     .facts = {{"patients", fit.cohort.patients.size()}}};
+  add_check(findings, fit.check);
+  add_outliers(findings, fit);
   add_error_choice(findings, {fit.model, fit.error_evidence}, fit.cohort.unit);
   add_convergence(findings, fit.sampled);
   for (const std::string& effect : fit.model.curve.effect_names()) {
@@ -94,17 +209,26 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options, const C
   fit.model = problem.model;
   fit.covariate_columns = problem.design.columns;
 
+  const std::uint64_t seed = options.sampler.seed;
+  const std::shared_ptr<DrawStore> draws = context.draw_store("draws");
+  const auto reservoir = std::make_shared<Reservoir>(draws, options.fitted_draws, seed);
   fit.sampled =
       run_fit({.posterior = curve_posterior(problem),
-               .store = context.draw_store("draws"),
+               .store = reservoir,
                .first_check = first_check_of_fit},
               options.sampler, choose_target(context.device, options.sampler, 1), context);
-  fit.sampled.draws->flush_during([&] {
+  fit.sampled.draws = draws;
+  draws->flush_during([&] {
     fit.saved = saved_model(fit, encoding);
-    fit.curves = shown_curves(fit, context);
-    if (options.simulations == 0) return;
-    fit.check = predictive_check(cohort, problem, *fit.sampled.draws, fit.rule, options.simulations,
-                                 options.sampler.seed, context);
+    MemoryDraws few;
+    reservoir->copy_kept(few);
+    fit.rows = fitted_rows(problem, few, fit.saved.population, options.outlier, seed, context);
+    rank_misfits(fit);
+    fit.curves = curves_of(fit, fit.shown, context);
+    fit.worst_curves = curves_of(fit, fit.worst, context);
+    if (options.check.simulations == 0) return;
+    fit.check =
+        predictive_check(cohort, problem, *draws, fit.rows, fit.rule, options.check, seed, context);
   });
 
   fit.findings = fit_findings(fit);

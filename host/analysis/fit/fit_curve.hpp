@@ -29,8 +29,12 @@ struct FitOptions {
   RuleOptions rule;
   std::string rule_settings;  ///< kept in the saved model, for `predict` to start from
   ShownPatients shown;
-  std::size_t band_draws = 0;   ///< behind each shown patient's curve
-  std::size_t simulations = 0;  ///< cohorts of the predictive check; 0 for no check
+  std::size_t band_draws = 0;    ///< behind each shown patient's curve
+  std::size_t fitted_draws = 1;  ///< behind each fitted value
+  std::size_t worst_patients = 0;
+  OutlierRule outlier;
+  PredictiveRule check;
+  bool posterior_predictive = false;  ///< too large to return: see `posterior_predictive`
 };
 
 struct CurveFitResult {
@@ -44,6 +48,10 @@ struct CurveFitResult {
   SavedModel saved;
   std::vector<std::size_t> shown;    ///< indices into `cohort.patients`
   std::vector<PatientCurve> curves;  ///< of those
+  std::vector<FittedRow> rows;
+  std::vector<std::size_t> outliers;  ///< indices into `rows`, worst first
+  std::vector<std::size_t> worst;     ///< the patients whose values lie farthest from their curves
+  std::vector<PatientCurve> worst_curves;
   std::optional<PredictiveCheck> check;
   Findings findings;
 };

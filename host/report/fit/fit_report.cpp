@@ -8,6 +8,8 @@
 #include <numeric>
 
 #include "host/analysis/sampled_fit.hpp"
+#include "host/io/csv_writer.hpp"
+#include "host/io/draw_file.hpp"
 #include "host/io/model_file.hpp"
 #include "host/report/fit/check_figures.hpp"
 #include "host/report/fit/methods.hpp"
@@ -150,6 +152,24 @@ ReportSection covariates_section(const CurveFitResult& fit) {
   return {"Covariates", {std::move(largest), std::move(all)}};
 }
 
+/// With the outliers marked.
+Panel fitted_panel(const CurveFitResult& fit, std::size_t patient, const PatientCurve& curve) {
+  const ErrorFamily& error = fit.model.error.family;
+  Panel panel =
+      patient_panel(fit.cohort.patients[patient], fit.cohort, curve,
+                    {.error = error.scale, .rule = fit.rule, .zero_limit = error.zero_limit});
+  Layer marks{.mark = Mark::points, .label = "Outlier", .colour = Colour::vermilion};
+  for (const FittedRow& row :
+       std::ranges::equal_range(fit.rows, patient, {}, &FittedRow::patient)) {
+    if (!row.outlier) continue;
+    marks.x.push_back(row.visit.time);
+    const bool at_limit = row.visit.limit_unknown() && panel.y.scale == AxisScale::log;
+    marks.y.push_back(at_limit ? error.zero_limit : row.visit.value);
+  }
+  if (!marks.x.empty()) panel.layers.push_back(std::move(marks));
+  return panel;
+}
+
 void add_patient_figures(Report& report, const CurveFitResult& fit) {
   const Cohort& cohort = fit.cohort;
   std::string caption =
@@ -161,19 +181,65 @@ void add_patient_figures(Report& report, const CurveFitResult& fit) {
         " These are {} of {} patients, chosen evenly by length of follow-up; --show names others.",
         fit.shown.size(), cohort.patients.size());
   }
-  const PatientView view{.error = fit.model.error.family.scale, .rule = fit.rule};
   for (std::size_t first = 0; first < fit.shown.size(); first += patients_per_figure) {
     const std::size_t number = first / patients_per_figure + 1;
     Figure figure{number == 1 ? "patients" : fmt::format("patients_{}", number), "Patients' fits",
                   caption};
     for (std::size_t i = first; i < std::min(first + patients_per_figure, fit.shown.size()); ++i) {
-      figure.panels.push_back(
-          patient_panel(cohort.patients[fit.shown[i]], cohort, fit.curves[i], view));
+      figure.panels.push_back(fitted_panel(fit, fit.shown[i], fit.curves[i]));
     }
     if (figure.panels.size() > 4) figure.columns = 3;
     (number == 1 ? report.sections : report.pages)
         .push_back({number == 1 ? "Patients" : "Further patients", {std::move(figure)}});
   }
+}
+
+ResultTable evidence_table(const CurveFitResult& fit) {
+  ResultTable table{
+      .columns = {"error", "tails", "zero_limit", "false_zeros", "chosen", "difference",
+                  "difference_se"},
+      .title = "Evidence for the error",
+      .caption =
+          "The expected log density of new patients' values, less that under the chosen "
+          "error, with its standard error."};
+  for (const auto& [family, difference, se] : fit.error_evidence) {
+    table.rows.push_back({name_of(family.scale), name_of(family.tails), family.zero_limit,
+                          family.false_zeros, family == fit.model.error.family, difference, se});
+  }
+  return table;
+}
+
+ReportSection check_section(const CurveFitResult& fit) {
+  ReportSection section{"Model check"};
+  if (fit.check && !fit.check->failures.empty()) {
+    ResultTable table{.columns = {"Statistic", "Where", "Observed", "Simulated"},
+                      .title = "Where the predictive check fails",
+                      .caption = "Worst first."};
+    for (const Comparison& failure : fit.check->failures)
+      table.rows.push_back({failure.statistic, failure.where, failure.observed, failure.simulated});
+    section.items.emplace_back(std::move(table));
+  }
+  if (fit.check) section.items.emplace_back(predictive_check_figure(fit));
+  section.items.emplace_back(residuals_figure(fit));
+  Figure worst{
+      "worst_patients", "The worst-fitted patients",
+      "By the mean squared distance of their values from their curves, in the error's scale."};
+  for (std::size_t i = 0; i < fit.worst.size(); ++i)
+    worst.panels.push_back(fitted_panel(fit, fit.worst[i], fit.worst_curves[i]));
+  if (!fit.worst.empty()) section.items.emplace_back(std::move(worst));
+  if (!fit.error_evidence.empty()) section.items.emplace_back(evidence_table(fit));
+  return section;
+}
+
+/// Draws are single precision, so what comes of them needs no more digits.
+void write_fitted(const CurveFitResult& fit, const std::filesystem::path& path) {
+  CsvWriter csv(path, {"patient", "time", "value", "fitted", "population", "residual", "outlier"});
+  for (const FittedRow& row : fit.rows) {
+    csv.row(fit.cohort.patients[row.patient].id, row.visit.time, row.visit.value,
+            static_cast<float>(row.fitted), static_cast<float>(row.population),
+            static_cast<float>(row.residual), row.outlier);
+  }
+  csv.close();
 }
 
 }  // namespace
@@ -185,6 +251,8 @@ void present(const CurveFitResult& fit, Result& result) {
   result.add_sources(cohort.sources);
   result.add(fit.findings);
   write_model_file(result.file("model.nc"), fit.saved);
+  write_fitted(fit, result.file("fitted.csv"));
+  result.record_table("error_evidence", evidence_table(fit));
 
   Report& report = result.report;
   report.title = fmt::format("Fit of the {} curve to {}", model.curve.name,
@@ -192,14 +260,17 @@ void present(const CurveFitResult& fit, Result& result) {
   add_patient_figures(report, fit);
   report.sections.push_back({"Effects", {effects_figure(cohort, model.curve, verdict)}});
   if (!fit.covariate_columns.empty()) report.sections.push_back(covariates_section(fit));
-  if (fit.check) {
-    report.sections.push_back(
-        {"Model check", {predictive_check_figure(*fit.check, cohort, model.error.family.scale)}});
-  }
-  report.methods = curve_methods(cohort, model, fit.covariate_columns.size()) + " " +
+  report.sections.push_back(check_section(fit));
+  report.methods = curve_methods(cohort, model, fit.covariate_columns.size()) +
+                   error_choice_methods(fit.error_evidence) + " " +
                    sampling_methods(fit.sampled, fit.options.sampler.rule);
   present(fit.sampled, result);
   report.sections.front().items.emplace_back(typical_patient(cohort, model.curve, verdict));
+  auto* file = dynamic_cast<DrawFile*>(fit.sampled.draws.get());
+  if (fit.options.posterior_predictive && file != nullptr) {
+    posterior_predictive(cohort, model, *file, fit.options.sampler.seed,
+                         [&](std::span<const float> values) { file->append_predictive(values); });
+  }
   result.close_draw_files(cohort);
 }
 

@@ -6,7 +6,7 @@
 
 namespace nadir {
 
-/// Writes summary.csv and model.nc, and completes draws.nc if the draws went there.
+/// Writes summary.csv, fitted.csv and model.nc, and completes draws.nc if the draws went there.
 void present(const CurveFitResult& fit, Result& result);
 
 }  // namespace nadir

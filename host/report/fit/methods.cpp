@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "host/analysis/fit/fit_curve.hpp"
+#include <cmath>
+
+#include "host/core/result_table.hpp"
 
 namespace nadir {
 namespace {
@@ -90,6 +92,15 @@ std::string curve_methods(const Cohort& cohort, const ModelSpec& model, std::siz
   return fmt::format(
       "{} {} {}{}", data_sentence(cohort, model), population_sentence(model), error_sentence(model),
       columns == 0 ? "" : " " + covariate_sentence(model, columns, cohort.patients.size()));
+}
+
+std::string error_choice_methods(std::span<const WeighedError> evidence) {
+  if (evidence.empty()) return "";
+  return fmt::format(
+      " That error was chosen among {}, changing one feature at a time, by the patients' log "
+      "likelihood in a short fit of each without covariates, with their effects integrated out by "
+      "importance sampling and a penalty for each further parameter, limit of zeros or heavy tail.",
+      evidence.size());
 }
 
 }  // namespace nadir

@@ -99,18 +99,23 @@ std::string value_label(const Cohort& cohort) {
   return with_unit(cohort.marker.empty() ? "Value" : cohort.marker, cohort.unit);
 }
 
-Panel patient_panel(const Patient& patient, const Cohort& cohort, const PatientCurve& curve,
+Panel patient_panel(Patient patient, const Cohort& cohort, const PatientCurve& curve,
                     const PatientView& view) {
+  const bool log =
+      view.error == ErrorScale::lognormal &&
+      (view.zero_limit > 0 || std::ranges::none_of(patient.visits, &Visit::limit_unknown));
   Panel panel{.title = patient.id,
               .x = {"Days of treatment"},
-              .y = {value_label(cohort),
-                    view.error == ErrorScale::lognormal ? AxisScale::log : AxisScale::linear},
+              .y = {value_label(cohort), log ? AxisScale::log : AxisScale::linear},
               .layers = {fitted_curve(curve)}};
   if (!curve.resistant.empty()) panel.layers.push_back(resistant_part(curve));
   if (view.rule) panel.layers.push_back(progression_line(patient, view, curve.until));
   if (view.landmark) {
     panel.layers.push_back(vertical_rule(*view.landmark, "Forecast from here"));
     panel.layers.back().colour = Colour::grey;
+  }
+  for (Visit& visit : patient.visits) {
+    if (log && visit.limit_unknown()) visit.value = view.zero_limit;
   }
   add_visits(panel, patient.visits, view.landmark.value_or(HUGE_VAL));
   frame_values(panel, patient);

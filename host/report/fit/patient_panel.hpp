@@ -19,10 +19,11 @@ struct PatientView {
   std::optional<ProgressionRule> rule;      ///< draws the progression line
   std::optional<double> landmark;           ///< a day to mark; the progression line is frozen there
   TimeAxis time = TimeAxis::days;
+  double zero_limit = 0;  ///< where a log axis shows a bare zero; without one, the axis is linear
 };
 
 /// The values, the median curve with its 95% band, and the resistant part. `cohort` names the axis.
-Panel patient_panel(const Patient& patient, const Cohort& cohort, const PatientCurve& curve,
+Panel patient_panel(Patient patient, const Cohort& cohort, const PatientCurve& curve,
                     const PatientView& view);
 
 /// "M protein (g/dL)", as far as the cohort says.
