@@ -18,7 +18,7 @@ def folder(tmp_path_factory):
     for command in (
         f"simulate biexponential --size 30 --covariates 2 {error} --out cohort",
         "fit biexponential cohort/measurements.csv --patients cohort/patients.csv --covariates all"
-        " --error combined --tails auto --draws 200 --posterior-predictive --out fit",
+        " --tails student --draws 200 --posterior-predictive --out fit",
     ):
         done = subprocess.run([os.environ["NADIR"], *command.split()], cwd=folder, check=False)
         assert done.returncode in (0, 3)
@@ -58,7 +58,7 @@ def test_the_population_curve_is_that_of_the_typical_patient_with_the_covariates
 
 def test_posterior_predictive_values_follow_the_error_about_each_draws_curve(folder):
     run = json.loads((folder / "fit/run.json").read_text())
-    assert [row["tails"] for row in run["error_evidence"] if row["chosen"]] == ["student"]
+    assert [row["error"] for row in run["error_evidence"] if row["chosen"]] == ["combined"]
     draws = az.from_netcdf(folder / "fit/draws.nc")
     values = draws.posterior_predictive.value
     assert values.dims == ("chain", "draw", "visit")

@@ -94,16 +94,22 @@ TEST(ModelCheck, AMistypedValueIsNamedFirstWhereverItLies) {
 }
 
 TEST(ModelCheck, AFalseZeroIsNamedThoughTheModelExpectsSome) {
-  Settings settings = small_fit("additive", "student");
-  Cohort cohort = simulated_with(settings);
-  settings.set({"curve.false_zeros", "yes"});
-  Visit& zero = std::ranges::find_if(cohort.patients, [](const Patient& patient) {
-                  return patient.visits.size() > 8 && patient.visits[2].value > 1;
-                })->visits[1];
-  zero.value = 0;
-  const CurveFitResult fit = fitted_with(settings, cohort);
-  ASSERT_EQ(fit.outliers.size(), 1);
-  EXPECT_EQ(fit.rows[fit.outliers[0]].visit.row, zero.row);
+  for (const std::string error : {"additive", "combined"}) {
+    Settings settings = small_fit(error);
+    settings.set({"simulate.curve.proportional", "0.3"});
+    Cohort cohort = simulated_with(settings);
+    settings.set({"curve.tails", "student"});
+    settings.set({"curve.false_zeros", "yes"});
+    const auto level = [](const Patient& patient) {
+      const std::vector<Visit>& visits = patient.visits;
+      return visits.size() > 8 ? std::min(visits[0].value, visits[2].value) : 0;
+    };
+    Visit& zero = std::ranges::max_element(cohort.patients, {}, level)->visits[1];
+    zero.value = 0;
+    const CurveFitResult fit = fitted_with(settings, cohort);
+    ASSERT_EQ(fit.outliers.size(), 1) << error;
+    EXPECT_EQ(fit.rows[fit.outliers[0]].visit.row, zero.row);
+  }
 }
 
 TEST(ModelCheck, TheVerdictSaysWhetherTheCheckPassedFailedOrWasNotRun) {

@@ -255,10 +255,10 @@ void add_error_choice(Findings& findings, const ModelChoice& choice, std::string
   if (rival != choice.evidence.end()) {
     sentence += fmt::format(
         ", chosen from {} by how well they predict new patients. Its closest rival, {}, is {} by "
-        "{:.1f} in log density (SE {:.1f}){}",
+        "{:.1f} in log density (SE {}){}",
         choice.evidence.size(), describe_error(rival->family, unit),
         rival->difference > 0 ? "better" : "worse", std::abs(rival->difference),
-        rival->difference_se, rival->difference > 0 ? ", too little to prefer" : "");
+        readable(rival->difference_se), rival->difference > 0 ? ", too little to prefer" : "");
   }
   findings.verdict.push_back(sentence + ".");
 }

@@ -50,13 +50,17 @@ struct Yardstick {
   void judge(FittedRow& row, double f) const {
     const Visit& visit = row.visit;
     const ErrorFamily& family = model.error.family;
-    const double z = standardised(family, noise, f, value_or_limit(model.error, visit));
+    const double value = value_or_limit(model.error, visit);
+    const double z = standardised(family, noise, f, value);
     row.distance = std::fmax(visit.censored ? -z : std::abs(z), 0);
     const double floor = family.vanishes() ? 0 : 2 * noise.scale(0);  // no ratio of noise to noise
-    row.outlier =
-        row.distance > normal_limit &&
-        (family.tails == Tails::normal || visit.censored || row.distance > student_limit ||
-         std::max(f, visit.value) + floor > ratio * (std::min(f, visit.value) + floor));
+    const bool low = f + floor > ratio * (value + floor);
+    const bool high = value + floor > ratio * (f + floor);
+    const bool far = row.distance > normal_limit;
+    // Where noise grows with the curve, even a false zero is only a few scales under it.
+    row.outlier = visit.censored ? far || (low && family.false_zeros)
+                                 : far && (family.tails == Tails::normal || low || high ||
+                                           row.distance > student_limit);
   }
 };
 
