@@ -48,6 +48,11 @@ std::optional<ModelSpec> spec_from_json(const std::string& text) try {
   if (population.at("horseshoe").contains("expected"))
     spec.population.horseshoe.expected = population.at("horseshoe").at("expected");
   if (json.contains("hazard")) spec.hazard = json.at("hazard");
+  const auto spread = [](const SharedParameter& parameter) { return parameter.prior.sd > 0; };
+  if (!(spec.error.family.zero_limit >= 0 && spec.error.unseen_zero_limit >= 0 &&
+        spec.population.scale > 0 && std::ranges::all_of(shared_parameters(spec), spread))) {
+    return std::nullopt;
+  }
   // An unknown name is read as the first of its kind, and then does not come back.
   if (nlohmann::json::parse(spec_to_json(spec)) != json) return std::nullopt;
   return spec;
