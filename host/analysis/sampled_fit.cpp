@@ -60,21 +60,11 @@ void add_sampler_facts(Findings& findings, const Backend& backend, Sampler sampl
   findings.facts["sampler"] = sampler_name(sampler);
 }
 
-ResultTable summary_table(std::span<const Summary> summaries) {
-  ResultTable table{.columns = {"variable", "mean", "sd", "q2.5", "q50", "q97.5", "mcse_mean",
-                                "ess_bulk", "ess_tail", "r_hat"}};
-  for (const Summary& row : summaries) {
-    table.rows.push_back({row.variable, row.mean, row.sd, row.q2_5, row.q50, row.q97_5,
-                          row.mcse_mean, row.ess_bulk, row.ess_tail, row.r_hat});
-  }
-  return table;
-}
-
 std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable) {
   const auto belongs = [prefix = variable + "["](const Summary& row) {
     return row.variable.starts_with(prefix);
   };
-  const auto first = std::find_if(verdict.summaries.begin(), verdict.summaries.end(), belongs);
+  const auto first = std::ranges::find_if(verdict.summaries, belongs);
   return {first, std::find_if_not(first, verdict.summaries.end(), belongs)};
 }
 
@@ -117,13 +107,12 @@ std::vector<std::size_t> patients_to_draw(const ShownPatients& wanted, const Coh
 
   std::vector<std::size_t> order(cohort.patients.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return cohort.patients[a].visits.back().time < cohort.patients[b].visits.back().time;
-  });
+  std::ranges::stable_sort(order, {},
+                           [&](auto i) { return cohort.patients[i].visits.back().time; });
   const std::size_t count = std::min(wanted.count, order.size());
   for (std::size_t i = 0; i < count; ++i)
     shown.push_back(order[(2 * i + 1) * order.size() / (2 * count)]);
-  std::sort(shown.begin(), shown.end());
+  std::ranges::sort(shown);
   return shown;
 }
 

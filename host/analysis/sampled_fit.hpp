@@ -18,9 +18,6 @@ void add_convergence(Findings& findings, const FitResult& fit);
 /// Only `device`, `instruction_set`, `precision` and `sampler`, as for a batch of fits.
 void add_sampler_facts(Findings& findings, const Backend& backend, Sampler sampler);
 
-/// With the columns of summary.csv.
-ResultTable summary_table(std::span<const Summary> summaries);
-
 /// The summaries of a vector variable's elements, in order.
 std::span<const Summary> summaries_of(const Verdict& verdict, const std::string& variable);
 

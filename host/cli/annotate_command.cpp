@@ -1,7 +1,7 @@
 // `nadir annotate`: series from a workbook of sample annotations.
-#include "host/cli/open_result.hpp"
+#include "host/cli/command.hpp"
 #include "host/options/check_options.hpp"
-#include "host/options/input_options.hpp"
+#include "host/options/common_options.hpp"
 #include "host/report/check/annotations.hpp"
 
 namespace nadir {

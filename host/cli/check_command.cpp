@@ -7,7 +7,7 @@
 #include "host/cli/command.hpp"
 #include "host/io/check_files.hpp"
 #include "host/options/check_options.hpp"
-#include "host/options/input_options.hpp"
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 namespace {

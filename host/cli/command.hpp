@@ -2,31 +2,21 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <string>
 #include <vector>
 
-#include "host/core/errors.hpp"
+#include "host/cli/flags.hpp"
 #include "host/engine/context.hpp"
-#include "host/options/settings.hpp"
+#include "host/report/result.hpp"
 
 namespace nadir {
-
-/// A short way to give one setting. A boolean setting makes a switch.
-struct Flag {
-  std::string name;   ///< "--chains"
-  std::string key;    ///< "sampler.chains"
-  std::string value;  ///< "N", for the help; empty for a switch
-  std::string help;
-};
-using Flags = std::vector<Flag>;
 
 struct Invocation {
   std::string command;                 ///< "fit"
   std::string model;                   ///< "biexponential"; empty if the command takes none
   std::vector<std::string> arguments;  ///< one for each of Command::arguments, or more for "DIR..."
   Settings settings;
-  Context context;  ///< with the device, the threads and a progress bar
+  Context context;  ///< with the threads, a progress bar, and the device if --sampler is taken
 };
 
 /// Commands with one name and different `models` appear as `nadir NAME MODEL ...`.
@@ -41,19 +31,20 @@ struct Command {
   std::function<ExitStatus(const Invocation&)> run;
 };
 
+inline std::vector<Command> commands;
+
 struct Registration {
-  explicit Registration(Command command);
+  explicit Registration(Command command) { commands.push_back(std::move(command)); }
 };
 
-const std::vector<Command>& commands();
-
-Flags table_flags();      ///< --where, --encoding, --sheet, ...
-Flags input_flags();      ///< those, and --marker, --unit, --time-unit, column names, ...
-Flags patient_flags();    ///< --patients, --patients-where
-Flags covariate_flags();  ///< --covariates, --exclude, --labs, --lab-series, ...
-Flags output_flags();     ///< --out, --force
-Flags sampler_flags();    ///< --sampler, --device, --chains, ...
-Flags curve_flags();      ///< --error
-Flags long_run_flags();   ///< --resume, --shard
+/// Call it before any work. The command's arguments and its --patients file count as inputs.
+inline Result open_result(const Invocation& invocation, const std::vector<std::string>& files = {},
+                          Resume resume = Resume::no) {
+  const std::string model = invocation.model.empty() ? "" : " " + invocation.model;
+  Result result(invocation.command + model, invocation.settings, files, resume);
+  for (const std::string& argument : invocation.arguments) result.add_input(argument);
+  result.add_input(invocation.settings.text("patients.file"));
+  return result;
+}
 
 }  // namespace nadir

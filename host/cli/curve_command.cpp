@@ -1,11 +1,9 @@
 // `nadir fit`, `survival` and `simulate` for the curve models.
-#include "host/cli/open_result.hpp"
-#include "host/cli/relapse_flags.hpp"
+#include "host/cli/command.hpp"
+#include "host/options/common_options.hpp"
 #include "host/options/curve_options.hpp"
-#include "host/options/input_options.hpp"
 #include "host/report/fit/fit_report.hpp"
-#include "host/report/fit/trial_report.hpp"
-#include "host/report/survival/survival_report.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {

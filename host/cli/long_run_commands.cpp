@@ -1,18 +1,21 @@
 // The long runs, `nadir evaluate` and `nadir calibrate`, and `nadir merge` for their shards.
-#include "host/cli/open_result.hpp"
-#include "host/cli/relapse_flags.hpp"
-#include "host/options/calibrate_options.hpp"
-#include "host/options/evaluate_options.hpp"
-#include "host/options/input_options.hpp"
-#include "host/report/calibrate/calibration_report.hpp"
-#include "host/report/evaluate/evaluation_report.hpp"
+#include "host/analysis/calibrate/calibrate.hpp"
+#include "host/analysis/evaluate/evaluate.hpp"
+#include "host/cli/command.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/curve_options.hpp"
 #include "host/report/long_run/result_checkpoint.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
 
 ExitStatus evaluate_forecasts(const Invocation& invocation) {
-  Result result = open_result(invocation, evaluation_files, resume_choice(invocation.settings));
+  Result result =
+      open_result(invocation,
+                  {"forecasts.csv", "metrics.csv", "fits.csv", "replicates.csv", "overall.csv",
+                   "thresholds.csv", "differences.csv", "calibration.csv", "at_risk.csv"},
+                  resume_choice(invocation.settings));
   ResultCheckpoint checkpoint(result, invocation.settings);
   const Settings& settings = checkpoint.settings();
   const Dataset data = load_dataset(invocation.arguments.front(), read_input_options(settings));
@@ -21,32 +24,28 @@ ExitStatus evaluate_forecasts(const Invocation& invocation) {
   return checkpoint.finish_result();
 }
 
+Flags evaluation_flags() {
+  return {
+      {"--replicates", "evaluate.replicates", "N", "Bootstrap replicates"},
+      {"--landmarks", "evaluate.landmarks", "CYCLES", "Such as 1:19, 2:18:2 or 3,6,12"},
+      {"--models", "evaluate.models", "A,B", "Of linear, population and covariates"},
+      {"--curve", "evaluate.curve", "NAME", "The curve, as for `nadir fit`"},
+      {"--events", "progression.events", "A,B",
+       "Further events in the patient file, such as os for os_time and os_event"},
+      {"--threshold", "evaluate.threshold", "RULE", "event-rate, fixed, sensitivity or best-f1"},
+      {"--training-only", "evaluate.training_only", "",
+       "Fit the training patients alone, and forecast the others as predict would"},
+      {"--keep-draws", "evaluate.keep_draws", "", "Write each fit's draws to draws/"}};
+}
+
 const Registration evaluate_registration(
     {.name = "evaluate",
      .arguments = {"DATA"},
      .summary = "Evaluate forecasts of progression by the bootstrap",
      .example = "nadir evaluate measurements.csv --patients patients.csv --covariates all "
                 "--unit g/dL --replicates 6 --out study",
-     .flags = {{{"--replicates", "evaluate.replicates", "N", "Bootstrap replicates"},
-                {"--landmarks", "evaluate.landmarks", "CYCLES", "Such as 1:19, 2:18:2 or 3,6,12"},
-                {"--models", "evaluate.models", "A,B", "Of linear, population and covariates"},
-                {"--curve", "evaluate.curve", "NAME", "The curve, as for `nadir fit`"},
-                {"--events", "progression.events", "A,B",
-                 "Further events in the patient file, such as os for os_time and os_event"},
-                {"--threshold", "evaluate.threshold", "RULE",
-                 "event-rate, fixed, sensitivity or best-f1"},
-                {"--training-only", "evaluate.training_only", "",
-                 "Fit the training patients alone, and forecast the others as predict would"},
-                {"--keep-draws", "evaluate.keep_draws", "", "Write each fit's draws to draws/"}},
-               rule_flags(),
-               horizon_flags(),
-               input_flags(),
-               patient_flags(),
-               covariate_flags(),
-               curve_flags(),
-               sampler_flags(),
-               long_run_flags(),
-               output_flags()},
+     .flags = {evaluation_flags(), rule_flags(), horizon_flags(), input_flags(), patient_flags(),
+               covariate_flags(), curve_flags(), sampler_flags(), long_run_flags(), output_flags()},
      .run = evaluate_forecasts});
 
 Flags calibration_flags() {
@@ -61,21 +60,22 @@ Flags calibration_flags() {
            "Settings that change the fitted model only"}};
 }
 
-ExitStatus run_calibration(const Invocation& invocation) {
-  Result result = open_result(invocation, calibration_files, resume_choice(invocation.settings));
+ExitStatus run_calibration(Invocation invocation) {
+  if (std::ranges::count(curve_names(), invocation.model) > 0)
+    invocation.settings =
+        with_calibration_priors(invocation.settings, curve_named(invocation.model));
+  Result result =
+      open_result(invocation, {"ranks.csv", "calibration.csv", "estimates.csv", "fits.csv"},
+                  resume_choice(invocation.settings));
   ResultCheckpoint checkpoint(result, invocation.settings);
   const Settings& settings = checkpoint.settings();
   std::optional<Dataset> schedule;
   if (const auto file = schedule_file(settings))
     schedule = load_schedule(*file, read_input_options(settings));
   const CalibrateOptions options = read_calibrate_options(settings, invocation.model);
+  invocation.context.device = read_device(fitted_settings(settings));
   present(calibrate(schedule, options, checkpoint.attach(invocation.context)), result);
   return checkpoint.finish_result();
-}
-
-ExitStatus calibrate_curve(Invocation invocation) {
-  invocation.settings = with_calibration_priors(invocation.settings, curve_named(invocation.model));
-  return run_calibration(invocation);
 }
 
 const Registration calibrate_curve_registration(
@@ -93,7 +93,7 @@ const Registration calibrate_curve_registration(
                input_flags(),
                patient_flags(),
                covariate_flags()},
-     .run = calibrate_curve});
+     .run = run_calibration});
 
 const Registration calibrate_ou_registration(
     {.name = "calibrate",

@@ -13,7 +13,7 @@
 #include "host/cli/progress_bar.hpp"
 #include "host/core/built_in.hpp"
 #include "host/core/errors.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 namespace {
@@ -25,11 +25,13 @@ struct ParsedLine {
   std::vector<std::string> arguments;
   std::vector<std::string> config_files;
   std::vector<Settings::Change> changes;
+  bool samples = false;  ///< whether the command takes --sampler
 };
 
 void add_setting_flags(CLI::App& app, const Flags& flags, ParsedLine& line) {
   static const Settings defaults;
   for (const Flag& flag : flags) {
+    if (flag.key == "sampler.method") line.samples = true;
     const auto give = [&line, flag](const std::string& text) {
       line.changes.push_back({flag.key, text, flag.name});
     };
@@ -96,10 +98,9 @@ void add_command(CLI::App& parent, const Command& command, const std::string& mo
 
 void add_commands(CLI::App& app, ParsedLine& line) {
   std::map<std::string, std::vector<const Command*>> by_name;
-  for (const Command& command : commands()) by_name[command.name].push_back(&command);
+  for (const Command& command : commands) by_name[command.name].push_back(&command);
   for (auto& [name, variants] : by_name) {
-    std::sort(variants.begin(), variants.end(),
-              [](const Command* a, const Command* b) { return a->models < b->models; });
+    std::ranges::sort(variants, {}, &Command::models);
     if (variants.front()->models.empty()) {
       add_command(app, *variants.front(), "", line);
       continue;
@@ -158,13 +159,13 @@ ExitStatus run_command_line(int count, char** words) {
   }
   changes.insert(changes.end(), line.changes.begin(), line.changes.end());
   Invocation invocation{line.command->name, line.model, line.arguments, Settings(changes)};
-  invocation.context = read_context(invocation.settings);
+  invocation.context.threads = invocation.settings.integer("run.threads", {0, 4096});
+  // A --config file may name a GPU that other commands can do without.
+  if (line.samples) invocation.context.device = read_device(invocation.settings);
   invocation.context.begin();
   ProgressBar bar;
   if (!invocation.settings.flag("run.quiet") && isatty(STDERR_FILENO) != 0) {
-    invocation.context.on_progress = [&](std::string_view task, double share) {
-      bar.draw(task, share);
-    };
+    invocation.context.on_progress = std::bind_front(&ProgressBar::draw, &bar);
   }
   try {
     return line.command->run(invocation);

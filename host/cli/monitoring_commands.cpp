@@ -1,8 +1,8 @@
 // `nadir impute`, `forecast` and `simulate cml`, and `predict` with a saved forecaster.
-#include "host/cli/open_result.hpp"
+#include "host/cli/command.hpp"
 #include "host/cli/predict_forecaster.hpp"
 #include "host/io/forecaster_file.hpp"
-#include "host/options/input_options.hpp"
+#include "host/options/common_options.hpp"
 #include "host/options/monitoring_options.hpp"
 #include "host/report/monitoring/present.hpp"
 

@@ -1,6 +1,6 @@
 // `nadir fit`, `simulate` and `recover` for the Ornstein-Uhlenbeck models.
-#include "host/cli/open_result.hpp"
-#include "host/options/input_options.hpp"
+#include "host/cli/command.hpp"
+#include "host/options/common_options.hpp"
 #include "host/options/ou_options.hpp"
 #include "host/report/ou/present.hpp"
 

@@ -1,46 +1,38 @@
 // `nadir predict`: forecasts for new patients from a saved fit.
-#include "host/cli/open_result.hpp"
+#include "host/cli/command.hpp"
 #include "host/cli/predict_forecaster.hpp"
-#include "host/cli/relapse_flags.hpp"
 #include "host/io/model_file.hpp"
-#include "host/options/forecast_options.hpp"
-#include "host/options/input_options.hpp"
-#include "host/report/forecast/prediction_report.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/curve_options.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
 
 /// The folder need hold nothing but the model, and the file itself will do as well.
 std::filesystem::path model_file_in(const std::filesystem::path& fit) {
+  const std::string remedy =
+      "; give the folder that `nadir fit` wrote for a curve, or that `nadir forecast` wrote.";
   if (std::filesystem::exists(fit / "run.json") &&
       read_run_record(fit).command.starts_with("fit ou")) {
-    throw InputError(
-        fit.string() +
-        " is a fit of an OU model, which has no progression to forecast; give the folder that "
-        "`nadir fit` wrote for a curve, or that `nadir forecast` wrote.");
+    throw InputError(fit.string() +
+                     " is a fit of an OU model, which has no progression to forecast" + remedy);
   }
   std::filesystem::path file = std::filesystem::is_directory(fit) ? fit / "model.nc" : fit;
   if (std::filesystem::exists(file)) return file;
-  throw InputError(file.string() +
-                   " does not exist; give the folder that `nadir fit` wrote for a curve, or that "
-                   "`nadir forecast` wrote.");
+  throw InputError(file.string() + " does not exist" + remedy);
 }
 
 Flags curve_prediction_flags() {
-  Flags flags{
+  const Flags forecast{
       {"--landmark", "predict.landmark", "CYCLES",
        "Forecast from here, and not from each patient's last visit"},
       {"--risk-limit", "predict.risk_limit", "P", "The risk allowed before the next visit"},
-      {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"},
-      {"--device", "sampler.device", "NAME", "auto, cpu or cuda"},
-      {"--instruction-set", "sampler.instruction_set", "NAME", "auto, baseline, avx2 or avx512"},
-      {"--precision", "sampler.precision", "NAME", "auto, single or double"},
+      {"--labs", "covariates.labs", "FILE", "Lab results, if the fit summarised any"}};
+  const Flags length{
       {"--warmup", "sampler.warmup", "N", "Warm-up iterations of each of 16 chains"},
       {"--draws", "sampler.draws", "N", "Draws of each chain; auto runs until converged"}};
-  for (const Flags& more : {rule_flags(), horizon_flags()}) {
-    flags.insert(flags.end(), more.begin(), more.end());
-  }
-  return flags;
+  return forecast + device_flags() + length + rule_flags() + horizon_flags();
 }
 
 void refuse_given(const Flags& flags, const Settings& settings, const std::string& command) {
@@ -61,11 +53,12 @@ ExitStatus predict_patients(const Invocation& invocation) {
   with_file.arguments[0] = model_file_in(invocation.arguments[0]).string();
   SavedModel model = read_model_file(with_file.arguments[0]);
   inherit_rule_settings(with_file.settings, model);
+  with_file.context.device = read_device(invocation.settings);
   const PredictOptions options = read_predict_options(with_file.settings);
   Result result = open_result(with_file, {"forecasts.csv", "summary.csv"});
   const Dataset data = load_new_patients(
       invocation.arguments[1], read_input_options(invocation.settings), model.days_per_time);
-  present(predict(std::move(model), data, options, invocation.context), result);
+  present(predict(std::move(model), data, options, with_file.context), result);
   return result.finish();
 }
 

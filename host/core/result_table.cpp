@@ -3,9 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 
 namespace nadir {
+
+std::size_t ResultTable::place_of(std::string_view column) const {
+  return std::ranges::find(columns, column) - columns.begin();
+}
 
 bool is_whole(double number) { return number == std::floor(number) && std::abs(number) <= 0x1p53; }
 
@@ -14,6 +20,14 @@ double significant(double value) {
   if (!(std::abs(shift) < 22)) return value;  // larger powers of ten are not exact
   const double power = std::pow(10, std::abs(shift));
   return shift > 0 ? std::round(value * power) / power : std::round(value / power) * power;
+}
+
+double as_single(double number) {
+  const auto single = static_cast<float>(number);
+  if (is_whole(single)) return single;
+  std::array<char, 32> digits{};
+  std::from_chars(digits.begin(), std::to_chars(digits.begin(), digits.end(), single).ptr, number);
+  return number;
 }
 
 std::string readable(double number) {
@@ -36,14 +50,17 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string chance_text(double probability) {
+  if (probability < 0.01) return "under 1%";
+  return probability > 0.99 ? "over 99%" : fmt::format("{:.0f}%", 100 * probability);
+}
+
 std::size_t letter_count(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char byte) {
-    return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U;
-  }));
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0U) != 0x80U; });
 }
 
 bool is_numeric(const ResultTable& table, std::size_t column) {
-  return std::any_of(table.rows.begin(), table.rows.end(), [column](const auto& row) {
+  return std::ranges::any_of(table.rows, [column](const auto& row) {
     return std::holds_alternative<double>(row.at(column).value);
   });
 }

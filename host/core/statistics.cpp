@@ -8,7 +8,7 @@ namespace nadir {
 namespace {
 
 bool holds_nan(std::span<const double> values) {
-  return std::any_of(values.begin(), values.end(), [](double value) { return std::isnan(value); });
+  return std::ranges::any_of(values, [](double value) { return std::isnan(value); });
 }
 
 /// Equal neighbours may both be infinite, where interpolation would give NaN.
@@ -45,7 +45,7 @@ std::vector<std::size_t> ascending_order(std::span<const double> values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (!std::isnan(values[i])) order.push_back(i);
   }
-  std::sort(order.begin(), order.end(), [&](auto a, auto b) { return values[a] < values[b]; });
+  std::ranges::sort(order, [&](auto a, auto b) { return values[a] < values[b]; });
   return order;
 }
 
@@ -117,7 +117,7 @@ std::vector<double> benjamini_hochberg(std::span<const double> p_values) {
 }
 
 KaplanMeier::KaplanMeier(std::vector<EventTime> times) {
-  std::sort(times.begin(), times.end(), [](auto a, auto b) { return a.time < b.time; });
+  std::ranges::sort(times, {}, &EventTime::time);
   for (std::size_t i = 0; i < times.size(); ++i) {
     if (steps_.empty() || steps_.back().time != times[i].time) {
       steps_.push_back({.time = times[i].time, .at_risk = times.size() - i});
@@ -135,18 +135,12 @@ KaplanMeier::KaplanMeier(std::vector<EventTime> times) {
 }
 
 double KaplanMeier::at(double time) const {
-  const auto next = std::partition_point(steps_.begin(), steps_.end(),
-                                         [time](const Step& step) { return step.time <= time; });
+  const auto next = std::ranges::upper_bound(steps_, time, {}, &Step::time);
   return next == steps_.begin() ? 1 : std::prev(next)->survival;
 }
 
-double KaplanMeier::before(double time) const {
-  return at(std::nextafter(time, -std::numeric_limits<double>::infinity()));
-}
-
 std::size_t KaplanMeier::at_risk(double time) const {
-  const auto next = std::partition_point(steps_.begin(), steps_.end(),
-                                         [time](const Step& step) { return step.time < time; });
+  const auto next = std::ranges::lower_bound(steps_, time, {}, &Step::time);
   return next == steps_.end() ? 0 : next->at_risk;
 }
 

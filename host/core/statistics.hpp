@@ -66,8 +66,7 @@ class KaplanMeier {
   explicit KaplanMeier(std::vector<EventTime> times);
 
   const std::vector<Step>& steps() const { return steps_; }
-  double at(double time) const;      ///< P(T > time)
-  double before(double time) const;  ///< P(T >= time)
+  double at(double time) const;  ///< P(T > time)
   std::size_t at_risk(double time) const;
 
  private:

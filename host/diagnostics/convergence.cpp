@@ -1,10 +1,10 @@
-#include "host/diagnostics/convergence.hpp"
-
+// Whether a fit's draws meet the convergence rule.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <map>
 
 #include "host/diagnostics/diagnostics.hpp"
 
@@ -46,32 +46,24 @@ class Judgement {
     const auto allowed =
         static_cast<std::size_t>((1 - share) * static_cast<double>(r_hats.size()) + slack);
     if (allowed >= r_hats.size()) return;
-    std::sort(r_hats.begin(), r_hats.end(), std::greater());
+    std::ranges::sort(r_hats, std::greater());
     const double effort = effort_for_r_hat(r_hats[allowed], limit);
     effort_ = std::max(effort_, effort);
     if (r_hats[allowed] <= limit) return;
-    const auto above =
-        std::count_if(r_hats.begin(), r_hats.end(), [&](double r_hat) { return r_hat > limit; });
+    const auto above = std::ranges::count_if(r_hats, [&](double r_hat) { return r_hat > limit; });
     fail(effort, fmt::format("{} of {} patients' effects and coefficients have R-hat above {}; at "
                              "most {} may.",
                              above, r_hats.size(), limit, allowed));
   }
 
   Verdict verdict(std::vector<Summary> summaries) {
-    std::stable_sort(failures_.begin(), failures_.end(),
-                     [](const Failure& a, const Failure& b) { return a.effort > b.effort; });
     Verdict verdict{
         .converged = failures_.empty(), .effort = effort_, .summaries = std::move(summaries)};
-    for (Failure& failure : failures_) verdict.shortfalls.push_back(std::move(failure.sentence));
+    for (auto& [effort, sentence] : failures_) verdict.shortfalls.push_back(std::move(sentence));
     return verdict;
   }
 
  private:
-  struct Failure {
-    double effort;
-    std::string sentence;
-  };
-
   static const char* why_undefined(const Summary& summary) {
     if (summary.sd == 0) return "all the same";
     return std::isnan(summary.mean) ? "not all finite" : "too few";
@@ -79,11 +71,11 @@ class Judgement {
 
   void fail(double effort, std::string sentence) {
     effort_ = std::max(effort_, effort);
-    failures_.push_back({effort, std::move(sentence)});
+    failures_.emplace(effort, std::move(sentence));
   }
 
   double effort_ = 0;
-  std::vector<Failure> failures_;
+  std::multimap<double, std::string, std::greater<>> failures_;  ///< by effort
 };
 
 std::vector<std::size_t> columns_where(const DrawLayout& layout,
@@ -103,7 +95,7 @@ std::vector<std::size_t> columns_where(const DrawLayout& layout,
 std::vector<std::size_t> columns_of(const DrawLayout& layout,
                                     const std::vector<std::string>& variables) {
   return columns_where(layout, [&](const Variable& variable) {
-    return std::find(variables.begin(), variables.end(), variable.name) != variables.end();
+    return std::ranges::count(variables, variable.name) > 0;
   });
 }
 

@@ -4,10 +4,8 @@
 #include <atomic>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "host/core/parallel.hpp"
-#include "host/diagnostics/draw_sums.hpp"
 #include "host/diagnostics/ranks.hpp"
 #include "host/diagnostics/split_chains.hpp"
 
@@ -32,7 +30,7 @@ class ColumnSummariser {
 
   void summarise(std::size_t column, Summary& summary) {
     store_.read(column, 1, by_chain_);
-    interleave();
+    interleave_halves(by_chain_, store_.chains(), values_);
     find_moments(summary);
     if (std::isnan(summary.mean)) return;
     ranked_.sort(values_);
@@ -43,22 +41,6 @@ class ColumnSummariser {
   }
 
  private:
-  /// Into the order of SplitChains. The middle draws of odd chains, which it leaves out, go last.
-  void interleave() {
-    const std::size_t chains = store_.chains();
-    const std::size_t draws = store_.draws();
-    const std::size_t half = draws / 2;
-    for (std::size_t chain = 0; chain < chains; ++chain) {
-      const float* early = &by_chain_[chain * draws];
-      const float* late = early + draws - half;
-      for (std::size_t draw = 0; draw < half; ++draw) {
-        values_[2 * (draw * chains + chain)] = early[draw];
-        values_[2 * (draw * chains + chain) + 1] = late[draw];
-      }
-      if (draws % 2 == 1) values_[2 * half * chains + chain] = early[half];
-    }
-  }
-
   void find_moments(Summary& summary) const {
     const auto [origin, sum, squares] = sum_draws(values_);
     if (!std::isfinite(sum)) return;
@@ -128,6 +110,18 @@ std::vector<Summary> blank_summaries(const DrawLayout& layout,
 
 }  // namespace
 
+DrawSums sum_draws(std::span<const float> draws) {
+  const double origin = draws.front();
+  double sum = 0;
+  double squares = 0;
+#pragma omp simd reduction(+ : sum, squares)
+  for (std::size_t index = 0; index < draws.size(); ++index) {
+    sum += draws[index] - origin;
+    squares += (draws[index] - origin) * (draws[index] - origin);
+  }
+  return {origin, sum, squares};
+}
+
 std::vector<Summary> summarise(const DrawStore& store, std::span<const std::size_t> columns) {
   std::vector<Summary> summaries = blank_summaries(store.layout(), columns);
   const std::size_t size = store.chains() * store.draws();
@@ -146,12 +140,6 @@ std::vector<Summary> summarise(const DrawStore& store, std::span<const std::size
     }
   });
   return summaries;
-}
-
-std::vector<Summary> summarise(const DrawStore& store, std::size_t first, std::size_t count) {
-  std::vector<std::size_t> columns(count);
-  std::iota(columns.begin(), columns.end(), first);
-  return summarise(store, columns);
 }
 
 }  // namespace nadir

@@ -21,8 +21,7 @@ std::size_t DrawLayout::column(std::string_view variable) const {
 }
 
 bool DrawLayout::contains(std::string_view variable) const {
-  return std::any_of(variables.begin(), variables.end(),
-                     [&](const Variable& candidate) { return candidate.name == variable; });
+  return std::ranges::count(variables, variable, &Variable::name) > 0;
 }
 
 std::vector<std::string> DrawLayout::column_names() const {
@@ -34,6 +33,19 @@ std::vector<std::string> DrawLayout::column_names() const {
     }
   }
   return names;
+}
+
+std::vector<float> pooled_draws(const DrawStore& store, std::size_t column) {
+  std::vector<float> draws(store.chains() * store.draws());
+  store.read(column, 1, draws);
+  return draws;
+}
+
+std::vector<double> spaced_draws(const DrawStore& store, std::size_t column, std::size_t count) {
+  const std::vector<float> all = pooled_draws(store, column);
+  std::vector<double> some(std::min(count, all.size()));
+  for (std::size_t i = 0; i < some.size(); ++i) some[i] = all[i * all.size() / some.size()];
+  return some;
 }
 
 }  // namespace nadir

@@ -74,4 +74,10 @@ class DrawStore {
   virtual void close() {}
 };
 
+/// One column of each chain's draws, one chain after another.
+std::vector<float> pooled_draws(const DrawStore& store, std::size_t column);
+
+/// At most `count` of those, evenly spaced.
+std::vector<double> spaced_draws(const DrawStore& store, std::size_t column, std::size_t count);
+
 }  // namespace nadir

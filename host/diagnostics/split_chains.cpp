@@ -7,6 +7,7 @@
 #include <numeric>
 #include <unsupported/Eigen/FFT>
 
+#include "host/core/statistics.hpp"
 #include "host/diagnostics/diagnostics.hpp"
 
 namespace nadir {
@@ -36,18 +37,21 @@ double blockwise_dot(const float* a, const float* b, std::size_t count) {
   return total + std::inner_product(a + whole, a + count, b + whole, 0.0F);
 }
 
-double mean_of_means(std::span<const double> means) {
-  return std::accumulate(means.begin(), means.end(), 0.0) / static_cast<double>(means.size());
-}
-
-double variance_of_means(std::span<const double> means) {
-  const double centre = mean_of_means(means);
-  double squares = 0;
-  for (const double mean : means) squares += (mean - centre) * (mean - centre);
-  return squares / static_cast<double>(means.size() - 1);
-}
-
 }  // namespace
+
+void interleave_halves(std::span<const float> values, std::size_t chains, std::span<float> out) {
+  const std::size_t draws = values.size() / chains;
+  const std::size_t half = draws / 2;
+  for (std::size_t chain = 0; chain < chains; ++chain) {
+    const float* early = &values[chain * draws];
+    const float* late = early + draws - half;
+    for (std::size_t draw = 0; draw < half; ++draw) {
+      out[2 * (draw * chains + chain)] = early[draw];
+      out[2 * (draw * chains + chain) + 1] = late[draw];
+    }
+    if (out.size() > 2 * half * chains) out[2 * half * chains + chain] = early[half];
+  }
+}
 
 SplitChains::SplitChains(std::size_t chains, std::size_t draws_of_half)
     : halves_(2 * chains),
@@ -59,7 +63,7 @@ SplitChains::SplitChains(std::size_t chains, std::size_t draws_of_half)
 
 void SplitChains::centre() {
   const std::size_t tile = tile_sums_.size();
-  std::fill(tile_sums_.begin(), tile_sums_.end(), 0.0);
+  std::ranges::fill(tile_sums_, 0.0);
   for (std::size_t start = 0; start < values_.size(); start += tile) {
     const std::size_t count = std::min(tile, values_.size() - start);
 #pragma omp simd
@@ -80,7 +84,7 @@ void SplitChains::centre() {
       values_[start + index] -= tile_means_[index];
   }
   within_ = autocovariance(0) * static_cast<double>(length_) / static_cast<double>(length_ - 1);
-  between_ = variance_of_means(means_);
+  between_ = variance(means_);
 }
 
 double SplitChains::pooled_variance() const {
@@ -101,10 +105,10 @@ double SplitChains::nested_r_hat() const {
   std::vector<double> centres;
   double spread = 0;
   for (const std::vector<double>& group : groups) {
-    centres.push_back(mean_of_means(group));
-    spread += variance_of_means(group) / static_cast<double>(groups.size());
+    centres.push_back(mean(group));
+    spread += variance(group) / static_cast<double>(groups.size());
   }
-  return std::sqrt(1 + variance_of_means(centres) / (spread + within_));
+  return std::sqrt(1 + variance(centres) / (spread + within_));
 }
 
 double SplitChains::autocovariance(std::size_t lag) const {
@@ -133,12 +137,11 @@ std::vector<double> SplitChains::all_autocovariances() const {
 
 // Geyer's initial monotone sequence, with Stan's and ArviZ's treatment of the last lag.
 double SplitChains::geyer_effective_size() const {
-  const double variance = pooled_variance();
+  const double pooled = pooled_variance();
   std::vector<double> transformed;
   const auto correlation = [&](std::size_t lag) {
     if (lag > most_direct_lags && transformed.empty()) transformed = all_autocovariances();
-    return 1 -
-           (within_ - (transformed.empty() ? autocovariance(lag) : transformed[lag])) / variance;
+    return 1 - (within_ - (transformed.empty() ? autocovariance(lag) : transformed[lag])) / pooled;
   };
   double even = 1;
   double pair = even + correlation(1);
@@ -165,7 +168,7 @@ double SplitChains::effective_size() const {
 
   // Many short chains are independent replicates, whose spread measures the error directly.
   for (std::size_t half = 0; half < halves_; ++half) chain_means[half / 2] += means_[half] / 2;
-  return std::min(geyer, chains * pooled_variance() / variance_of_means(chain_means));
+  return std::min(geyer, chains * pooled_variance() / variance(chain_means));
 }
 
 }  // namespace nadir

@@ -7,6 +7,10 @@
 
 namespace nadir {
 
+/// From values[chain][draw] into the order of SplitChains. That leaves out the middle draws of odd
+/// chains, which go last if `out` has room for them.
+void interleave_halves(std::span<const float> values, std::size_t chains, std::span<float> out);
+
 /// The two halves of every chain, interleaved as values[draw][half], so that one dot product gives
 /// an autocovariance of all of them, however short they are. Chain c has halves 2c and 2c + 1.
 class SplitChains {

@@ -7,7 +7,7 @@
 #include <memory>
 #include <string>
 
-#include "host/diagnostics/summary.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 #include "host/engine/context.hpp"
 #include "host/engine/posterior.hpp"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "host/core/random.hpp"
-#include "host/diagnostics/convergence.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 #include "host/diagnostics/memory_draws.hpp"
 
 namespace nadir {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "host/diagnostics/summary.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 #include "kernels/teams/call.hpp"
 
 namespace nadir {

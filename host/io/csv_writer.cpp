@@ -1,8 +1,6 @@
 #include "host/io/csv_writer.hpp"
 
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <stdexcept>
 
@@ -19,21 +17,11 @@ bool needs_quotes(char letter) {
          static_cast<unsigned char>(letter) < ' ';
 }
 
-struct ShortestDigits {
-  template <class Number>
-  explicit ShortestDigits(Number number)
-      : text(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr) {}
-
-  std::array<char, 32> digits;
-  std::string_view text;
-};
-
 }  // namespace
 
 CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns)
     : file_(path), columns_(columns.size()) {
-  for (const std::string& column : columns) cell(column);
-  end_row();
+  row(std::span(columns));
 }
 
 void CsvWriter::raw_cell(std::string_view text) {
@@ -41,24 +29,20 @@ void CsvWriter::raw_cell(std::string_view text) {
   pending_ += text;
 }
 
-void CsvWriter::whole_cell(std::int64_t number) { raw_cell(ShortestDigits(number).text); }
-
 void CsvWriter::cell(double number) {
   if (std::isnan(number)) return raw_cell("");
   if (std::isinf(number)) return raw_cell(number > 0 ? "Inf" : "-Inf");
-  if (is_whole(number)) return whole_cell(static_cast<std::int64_t>(number));
-  raw_cell(ShortestDigits(number).text);
+  if (is_whole(number)) return digits_cell(static_cast<std::int64_t>(number));
+  digits_cell(number);
 }
 
 void CsvWriter::cell(float number) {
   if (!std::isfinite(number) || is_whole(number)) return cell(static_cast<double>(number));
-  raw_cell(ShortestDigits(number).text);
+  digits_cell(number);
 }
 
-void CsvWriter::cell(bool flag) { raw_cell(flag ? "true" : "false"); }
-
 void CsvWriter::cell(std::string_view text) {
-  const bool quoted = std::any_of(text.begin(), text.end(), needs_quotes);
+  const bool quoted = std::ranges::any_of(text, needs_quotes);
   raw_cell(quoted ? "\"" : "");
   if (reads_as_formula(text)) pending_ += '\'';
   for (const char letter : text) {
@@ -69,15 +53,7 @@ void CsvWriter::cell(std::string_view text) {
 }
 
 void CsvWriter::cell(const Datum& datum) {
-  std::visit(
-      [this]<class Held>(const Held& held) {
-        if constexpr (std::is_same_v<Held, std::monostate>) {
-          raw_cell("");
-        } else {
-          cell(held);
-        }
-      },
-      datum.value);
+  std::visit([this](const auto& held) { cell(held); }, datum.value);
 }
 
 void CsvWriter::end_row() {
@@ -97,10 +73,7 @@ void CsvWriter::close() {
 
 void write_csv(const std::filesystem::path& path, const ResultTable& table) {
   CsvWriter csv(path, table.columns);
-  for (const auto& row : table.rows) {
-    for (const Datum& datum : row) csv.cell(datum);
-    csv.end_row();
-  }
+  for (const auto& row : table.rows) csv.row(std::span(row));
   csv.close();
 }
 

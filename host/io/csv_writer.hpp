@@ -1,9 +1,12 @@
 // Writes CSV files row by row.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -31,22 +34,32 @@ class CsvWriter {
 
   void cell(double number);
   void cell(float number);
-  void cell(bool flag);
+  void cell(bool flag) { raw_cell(flag ? "true" : "false"); }
   template <std::integral Integer>
   void cell(Integer number) {
-    whole_cell(static_cast<std::int64_t>(number));
+    digits_cell(static_cast<std::int64_t>(number));
   }
   void cell(std::string_view text);
   void cell(const std::string& text) { cell(std::string_view(text)); }
   void cell(const char* text) { cell(std::string_view(text)); }
+  void cell(std::monostate /*nothing*/) { raw_cell(""); }
   void cell(const Datum& datum);
+  /// A cell for each.
+  template <class Item>
+  void cell(std::span<Item> several) {
+    for (const Item& item : several) cell(item);
+  }
   void end_row();
 
   /// Must be called: it writes the last rows, and throws if the disk is full.
   void close();
 
  private:
-  void whole_cell(std::int64_t number);
+  template <class Number>
+  void digits_cell(Number number) {
+    std::array<char, 32> digits;
+    raw_cell({digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr});
+  }
   void raw_cell(std::string_view text);
 
   OutputFile file_;

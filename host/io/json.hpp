@@ -1,8 +1,7 @@
-// Stored types as JSON. Each names its fields once, in an `each_field` of namespace nadir, for both
-// writing and reading.
+// Stored types as JSON. Each names its fields once, for both writing and reading.
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -18,8 +17,15 @@ using Json = nlohmann::ordered_json;
 /// Of run.json and report.json.
 inline constexpr int json_format_version = 1;
 
-template <class Record, class Type>
-concept RecordOf = std::same_as<std::remove_const_t<Record>, Type>;
+/// Defines `each_field` for a stored type, whose fields are written in this order under their
+/// names.
+#define NADIR_JSON_FIELDS(Type, ...)                                         \
+  template <class Record>                                                    \
+    requires std::same_as<std::remove_const_t<Record>, Type>                 \
+  void each_field(Record& record, auto visit) {                              \
+    NLOHMANN_JSON_EXPAND(NLOHMANN_JSON_PASTE(NADIR_JSON_FIELD, __VA_ARGS__)) \
+  }
+#define NADIR_JSON_FIELD(name) visit(#name, record.name);
 
 template <class Type, template <class...> class Template>
 constexpr bool is_instance = false;
@@ -75,8 +81,8 @@ Type decode_json(const Json& json) {
   if constexpr (std::is_arithmetic_v<Type> || std::is_same_v<Type, std::string>) {
     value = json.get<Type>();
   } else if constexpr (std::is_enum_v<Type>) {
-    const auto& names = names_of(value);
-    const auto found = std::find(names.begin(), names.end(), json.get<std::string>());
+    const auto names = names_of(value);
+    const auto found = std::ranges::find(names, json.get<std::string>());
     if (found == names.end()) throw std::invalid_argument("unknown name " + json.dump());
     value = static_cast<Type>(found - names.begin());
   } else if constexpr (is_instance<Type, std::optional>) {

@@ -4,12 +4,27 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "host/core/errors.hpp"
 #include "host/io/netcdf.hpp"
-#include "host/io/spec_json.hpp"
 
 namespace nadir {
+
+// clang-format off
+NLOHMANN_JSON_SERIALIZE_ENUM(Prior::Family, {{Prior::Family::normal, "normal"}, {Prior::Family::half_normal, "half-normal"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Baseline, {{Baseline::pooled, "pooled"}, {Baseline::first_value, "first-value"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Tails, {{Tails::normal, "normal"}, {Tails::student, "student"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(ErrorScale, {{ErrorScale::additive, "additive"}, {ErrorScale::proportional, "proportional"},
+                                          {ErrorScale::combined, "combined"}, {ErrorScale::lognormal, "lognormal"}})
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Prior, family, centre, sd)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorFamily, scale, tails, zero_limit, false_zeros)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSpec, family, sigma, b, false_zeros, unseen_zero_limit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HorseshoePrior, slab_shape, slab_scale, times_sigma, sigma_unit)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PopulationSpec, baseline, scale, horseshoe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HazardSpec, event, baseline, links)
+// clang-format on
+
 namespace {
 
 constexpr const char* model_format = "nadir curve model";
@@ -86,16 +101,15 @@ Monitoring read_monitoring(const NetcdfReader& file, const std::filesystem::path
   monitoring.detection_limit = file.number_attribute("/", "detection_limit");
   if (file.contains("monitoring")) monitoring.gaps = file.doubles("monitoring/gap");
   const auto& gaps = monitoring.gaps;
-  if (!std::all_of(gaps.begin(), gaps.end(), [](double gap) { return gap > 0; }) ||
-      !std::is_sorted(gaps.begin(), gaps.end())) {
+  if (!std::ranges::all_of(gaps, [](double gap) { return gap > 0; }) ||
+      !std::ranges::is_sorted(gaps)) {
     refuse_model(path, "gap");
   }
   return monitoring;
 }
 
 /// Version 1 named a curve, a scale of normal error and a baseline, and held no prior.
-std::optional<ModelSpec> read_first_spec(const NetcdfReader& file,
-                                         const std::filesystem::path& path) {
+ModelSpec read_first_spec(const NetcdfReader& file, const std::filesystem::path& path) {
   ModelSpec spec{curve_named(file.text_attribute("/", "curve"))};
   const auto* error = std::ranges::find(error_scale_names, file.text_attribute("/", "error"));
   if (error == error_scale_names.end()) refuse_model(path, "error");
@@ -107,6 +121,47 @@ std::optional<ModelSpec> read_first_spec(const NetcdfReader& file,
 }
 
 }  // namespace
+
+std::string spec_to_json(const ModelSpec& spec) {
+  const PopulationSpec& population = spec.population;
+  nlohmann::json json{
+      {"curve", spec.curve.name}, {"error", spec.error}, {"population", population}};
+  for (int k = 0; k < spec.curve.size(); ++k) {
+    json["population"]["effects"][spec.curve.effects[k].name] = {
+        {"alpha", population.alpha.at(k)},
+        {"omega", population.omega.at(k)},
+        {"covariates", std::ranges::count(population.regressed, k) > 0}};
+  }
+  if (population.horseshoe.expected)
+    json["population"]["horseshoe"]["expected"] = *population.horseshoe.expected;
+  if (spec.hazard) json["hazard"] = *spec.hazard;
+  return json.dump();
+}
+
+std::optional<ModelSpec> spec_from_json(const std::string& text) try {
+  const auto json = nlohmann::json::parse(text);
+  const auto& population = json.at("population");
+  ModelSpec spec{curve_named(json.at("curve").get<std::string>()), json.at("error"), population};
+  for (int k = 0; k < spec.curve.size(); ++k) {
+    const auto& effect = population.at("effects").at(spec.curve.effects[k].name);
+    spec.population.alpha.at(k) = effect.at("alpha");
+    spec.population.omega.at(k) = effect.at("omega");
+    if (effect.at("covariates")) spec.population.regressed.push_back(k);
+  }
+  if (population.at("horseshoe").contains("expected"))
+    spec.population.horseshoe.expected = population.at("horseshoe").at("expected");
+  if (json.contains("hazard")) spec.hazard = json.at("hazard");
+  const auto spread = [](const SharedParameter& parameter) { return parameter.prior.sd > 0; };
+  if (!(spec.error.family.zero_limit >= 0 && spec.error.unseen_zero_limit >= 0 &&
+        spec.population.scale > 0 && std::ranges::all_of(shared_parameters(spec), spread))) {
+    return std::nullopt;
+  }
+  // An unknown name is read as the first of its kind, and then does not come back.
+  if (nlohmann::json::parse(spec_to_json(spec)) != json) return std::nullopt;
+  return spec;
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
+}
 
 void write_model_file(const std::filesystem::path& path, const SavedModel& model) {
   const Monitoring& monitoring = model.monitoring;

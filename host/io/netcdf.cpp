@@ -4,7 +4,6 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <mutex>
 #include <numeric>
@@ -15,8 +14,6 @@
 
 namespace nadir {
 namespace {
-
-enum class Hdf5Access { reading, writing };
 
 /// Closes an identifier of any kind.
 class Hdf5Handle {
@@ -34,8 +31,9 @@ class Hdf5Handle {
 /// Holds the one lock on the library, and turns its failures into exceptions.
 class Hdf5Call {
  public:
-  Hdf5Call(const std::filesystem::path& path, Hdf5Access access, std::string item = "")
-      : lock_(mutex()), path_(path), access_(access), item_(std::move(item)) {
+  /// A call that reads says what, for the message. Any other writes.
+  explicit Hdf5Call(const std::filesystem::path& path, std::string reading = "")
+      : path_(path), reading_(std::move(reading)) {
     // HDF5's exit handler crashes on a file that a full disk kept it from closing.
     H5dont_atexit();
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);  // a setting of each thread
@@ -45,26 +43,21 @@ class Hdf5Call {
   template <class Status>
   Status operator()(Status status) const {
     if (status >= 0) return status;
-    if (access_ == Hdf5Access::writing) {
+    if (reading_.empty()) {
       throw std::system_error(errno != 0 ? errno : EIO, std::generic_category(),
                               "cannot write " + path_.string());
     }
     throw InputError(fmt::format("{}: cannot read {}; give a whole file that nadir wrote.",
-                                 path_.string(), item_));
+                                 path_.string(), reading_));
   }
 
   Hdf5Handle own(hid_t id) const { return Hdf5Handle((*this)(id)); }
 
  private:
-  static std::recursive_mutex& mutex() {
-    static std::recursive_mutex library_mutex;
-    return library_mutex;
-  }
-
-  std::lock_guard<std::recursive_mutex> lock_;
+  static inline std::recursive_mutex library_mutex;
+  std::lock_guard<std::recursive_mutex> lock_{library_mutex};
   const std::filesystem::path& path_;
-  Hdf5Access access_;
-  std::string item_;
+  std::string reading_;
 };
 
 std::vector<hsize_t> hdf5_sizes(const ArrayShape& shape) { return {shape.begin(), shape.end()}; }
@@ -146,7 +139,7 @@ std::string group_prefix(const std::string& name) { return name.substr(0, name.r
 
 NetcdfWriter::NetcdfWriter(std::filesystem::path path, const std::string& format, int version)
     : path_(std::move(path)) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   file_ = call(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC,
                          call.own(new_group_properties(call, H5P_FILE_CREATE)),
                          call.own(new_unlocked_access(call))));
@@ -155,7 +148,7 @@ NetcdfWriter::NetcdfWriter(std::filesystem::path path, const std::string& format
 }
 
 NetcdfWriter::~NetcdfWriter() {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   release();
 }
 
@@ -168,7 +161,7 @@ bool NetcdfWriter::release() {
 }
 
 void NetcdfWriter::close() {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   call(release() ? 0 : -1);
 }
 
@@ -178,7 +171,7 @@ std::int64_t NetcdfWriter::object(const std::string& name) {
   if (key.empty()) return file_;
   if (const auto found = objects_.find(key); found != objects_.end()) return found->second;
   object(group_prefix(key));
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   const hid_t group =
       call(H5Gcreate2(file_, key.c_str(), H5P_DEFAULT,
                       call.own(new_group_properties(call, H5P_GROUP_CREATE)), H5P_DEFAULT));
@@ -187,20 +180,20 @@ std::int64_t NetcdfWriter::object(const std::string& name) {
 
 void NetcdfWriter::attribute(const std::string& owner, const std::string& name,
                              const std::string& text) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   const char* pointer = text.c_str();
   write_hdf5_attribute(call, object(owner), name, call.own(new_utf8_type(call)),
                        static_cast<const void*>(&pointer));
 }
 
 void NetcdfWriter::attribute(const std::string& owner, const std::string& name, double number) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   write_hdf5_attribute(call, object(owner), name, H5T_NATIVE_DOUBLE, &number);
 }
 
 std::int64_t NetcdfWriter::create(const std::string& name, std::int64_t type,
                                   const ArrayShape& shape, const ArrayShape& chunk) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   object(group_prefix(name));
   const auto rank = static_cast<int>(shape.size());
   const std::vector<hsize_t> unlimited(shape.size(), H5S_UNLIMITED);
@@ -217,7 +210,7 @@ std::int64_t NetcdfWriter::create(const std::string& name, std::int64_t type,
 }
 
 void NetcdfWriter::attach(const std::string& name, const DimensionNames& dimensions) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   for (unsigned axis = 0; axis < dimensions.size(); ++axis) {
     const std::string scale = group_prefix(name) + dimensions[axis];
     call(H5DSattach_scale(objects_.at(name), objects_.at(scale), axis));
@@ -227,7 +220,7 @@ void NetcdfWriter::attach(const std::string& name, const DimensionNames& dimensi
 void NetcdfWriter::write_array(const std::string& name, const DimensionNames& dimensions,
                                std::int64_t type, std::int64_t memory_type, const void* values,
                                std::size_t count) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   const bool is_dimension = dimensions.size() == 1 && group_prefix(name) + dimensions[0] == name;
   ArrayShape shape;
   for (const std::string& dimension : dimensions) {
@@ -256,19 +249,19 @@ void NetcdfWriter::dimension(const std::string& name, const std::vector<std::str
 
 void NetcdfWriter::write(const std::string& name, const DimensionNames& dimensions,
                          std::span<const float> values) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   write_array(name, dimensions, H5T_NATIVE_FLOAT, H5T_NATIVE_FLOAT, values.data(), values.size());
 }
 
 void NetcdfWriter::write(const std::string& name, const DimensionNames& dimensions,
                          std::span<const double> values, Stored stored) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   write_array(name, dimensions, hdf5_type(stored), H5T_NATIVE_DOUBLE, values.data(), values.size());
 }
 
 void NetcdfWriter::write(const std::string& name, const DimensionNames& dimensions,
                          const std::vector<std::string>& texts) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   std::vector<const char*> pointers;
   pointers.reserve(texts.size());
   for (const std::string& text : texts) pointers.push_back(text.c_str());
@@ -278,26 +271,26 @@ void NetcdfWriter::write(const std::string& name, const DimensionNames& dimensio
 }
 
 void NetcdfWriter::start_chunked(const std::string& name, const ArrayShape& chunk, Stored stored) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   create(name, hdf5_type(stored), chunk, chunk);
 }
 
 void NetcdfWriter::resize_chunked(const std::string& name, const ArrayShape& shape) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   call(H5Dset_extent(objects_.at(name), hdf5_sizes(shape).data()));
 }
 
 // Whole chunks go straight to the file, past HDF5's cache and its element-by-element selections.
 void NetcdfWriter::write_chunk(const std::string& name, const ArrayShape& corner,
                                std::span<const std::byte> bytes) {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   call(H5Dwrite_chunk(objects_.at(name), H5P_DEFAULT, 0, hdf5_sizes(corner).data(), bytes.size(),
                       bytes.data()));
 }
 
 void NetcdfWriter::read_chunk(const std::string& name, const ArrayShape& corner,
                               std::span<std::byte> bytes) const {
-  const Hdf5Call call(path_, Hdf5Access::writing);
+  const Hdf5Call call(path_);
   std::uint32_t filters = 0;
   call(H5Dread_chunk(objects_.at(name), H5P_DEFAULT, hdf5_sizes(corner).data(), &filters,
                      bytes.data()));
@@ -306,7 +299,7 @@ void NetcdfWriter::read_chunk(const std::string& name, const ArrayShape& corner,
 NetcdfReader::NetcdfReader(std::filesystem::path path, const std::string& format,
                            int newest_version)
     : path_(std::move(path)) {
-  const Hdf5Call call(path_, Hdf5Access::reading, "it as netCDF-4");
+  const Hdf5Call call(path_, "it as netCDF-4");
   const Hdf5Handle file =
       call.own(H5Fopen(path_.c_str(), H5F_ACC_RDONLY, call.own(new_unlocked_access(call))));
   file_ = file;
@@ -323,22 +316,22 @@ NetcdfReader::NetcdfReader(std::filesystem::path path, const std::string& format
 }
 
 NetcdfReader::~NetcdfReader() {
-  const Hdf5Call call(path_, Hdf5Access::reading);
+  const Hdf5Call call(path_);
   H5Fclose(file_);
 }
 
 bool NetcdfReader::contains(const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, name);
+  const Hdf5Call call(path_, name);
   return H5LTpath_valid(file_, name.c_str(), true) > 0;
 }
 
 ArrayShape NetcdfReader::shape(const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, name);
+  const Hdf5Call call(path_, name);
   return dataset_shape(call, call.own(H5Dopen2(file_, name.c_str(), H5P_DEFAULT)));
 }
 
 std::string NetcdfReader::text_attribute(const std::string& owner, const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, "the attribute " + name);
+  const Hdf5Call call(path_, "the attribute " + name);
   char* text = nullptr;
   read_hdf5_attribute(call, file_, owner, name, call.own(new_utf8_type(call)),
                       static_cast<void*>(&text));
@@ -346,24 +339,24 @@ std::string NetcdfReader::text_attribute(const std::string& owner, const std::st
 }
 
 double NetcdfReader::number_attribute(const std::string& owner, const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, "the attribute " + name);
+  const Hdf5Call call(path_, "the attribute " + name);
   double number = 0;
   read_hdf5_attribute(call, file_, owner, name, H5T_NATIVE_DOUBLE, &number);
   return number;
 }
 
 std::vector<float> NetcdfReader::floats(const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, name);
+  const Hdf5Call call(path_, name);
   return read_hdf5_array<float>(call, file_, name, H5T_NATIVE_FLOAT);
 }
 
 std::vector<double> NetcdfReader::doubles(const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, name);
+  const Hdf5Call call(path_, name);
   return read_hdf5_array<double>(call, file_, name, H5T_NATIVE_DOUBLE);
 }
 
 std::vector<std::string> NetcdfReader::texts(const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, name);
+  const Hdf5Call call(path_, name);
   std::vector<std::string> texts;
   for (char* text : read_hdf5_array<char*>(call, file_, name, call.own(new_utf8_type(call)))) {
     texts.push_back(take_hdf5_text(text));

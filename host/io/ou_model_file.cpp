@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/io/netcdf.hpp"
 
 namespace nadir {

@@ -11,29 +11,10 @@
 
 namespace nadir {
 
-void each_field(RecordOf<Source> auto& source, auto visit) {
-  visit("file", source.file);
-  visit("bytes", source.bytes);
-  visit("checksum", source.checksum);
-  visit("notes", source.notes);
-}
-
-void each_field(RecordOf<LeftOut> auto& item, auto visit) {
-  visit("file", item.file);
-  visit("row", item.row);
-  visit("patient", item.patient);
-  visit("reason", item.reason);
-}
-
+NADIR_JSON_FIELDS(Source, file, bytes, checksum, notes)
+NADIR_JSON_FIELDS(LeftOut, file, row, patient, reason)
 /// `fields` and `tables` are not among these: they lie beside them, at the top level.
-void each_field(RecordOf<RunRecord> auto& record, auto visit) {
-  visit("command", record.command);
-  visit("shortfalls", record.shortfalls);
-  visit("inputs", record.inputs);
-  visit("left_out", record.left_out);
-  visit("settings", record.settings);
-  visit("files", record.files);
-}
+NADIR_JSON_FIELDS(RunRecord, command, shortfalls, inputs, left_out, settings, files)
 
 template <>
 Settings::Value decode_json(const Json& json) {
@@ -55,23 +36,6 @@ const Type& recorded_field(const RunRecord& record, const std::string& key) {
         record.command, key));
   }
   return std::get<Type>(found->second.value);
-}
-
-Settings::Change change_to(const std::string& key, const Settings::Value& value) {
-  Settings::Change change{.key = key, .origin = "run.json: " + key};
-  std::visit(
-      [&]<class Held>(const Held& held) {
-        if constexpr (std::is_arithmetic_v<Held>) {
-          change.text = fmt::format("{}", held);
-        } else if constexpr (std::is_same_v<Held, std::vector<double>>) {
-          auto& items = change.text.emplace<std::vector<std::string>>();
-          for (const double number : held) items.push_back(fmt::format("{}", number));
-        } else {
-          change.text = held;
-        }
-      },
-      value);
-  return change;
 }
 
 Json objects_of_rows(const ResultTable& table) {
@@ -125,8 +89,6 @@ Source checksum_input(const std::filesystem::path& path) {
   return source;
 }
 
-bool RunRecord::flag(const std::string& key) const { return recorded_field<bool>(*this, key); }
-
 double RunRecord::number(const std::string& key) const {
   return recorded_field<double>(*this, key);
 }
@@ -148,7 +110,8 @@ Settings RunRecord::restore_settings() const {
   Settings restored;
   for (const auto& [key, value] : settings) {
     const bool retired = !restored.values().contains(key);
-    if (!retired && key != "run.out" && key != "run.force") restored.set(change_to(key, value));
+    if (!retired && key != "run.out" && key != "run.force")
+      restored.set(Settings::change_to(key, value, "run.json: " + key));
   }
   for (const Settings::Change& change : implied_settings()) restored.set(change);
   return restored;

@@ -26,7 +26,6 @@ struct RunRecord {
   std::map<std::string, ResultTable> tables;  ///< lists of objects
 
   /// Each throws InputError if the field is missing or of another type.
-  bool flag(const std::string& key) const;
   double number(const std::string& key) const;
   std::string text(const std::string& key) const;
 

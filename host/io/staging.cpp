@@ -154,14 +154,14 @@ std::vector<std::string> Staging::staged() const {
   for (const auto& entry : fs::recursive_directory_iterator(files())) {
     if (!entry.is_directory()) names.push_back(entry.path().string().substr(prefix));
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 
 void Staging::commit() {
   std::vector<std::string> names = staged();
   for (const std::string& name : names) require_free(name);
-  std::stable_partition(names.begin(), names.end(), [](auto& name) { return name != "run.json"; });
+  std::ranges::stable_partition(names, [](auto& name) { return name != "run.json"; });
 
   const DeferredSignals deferred;
   if (existing_ == Existing::replace && !earlier_.empty()) {

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "kernels/math/student.hpp"
 
 namespace nadir {

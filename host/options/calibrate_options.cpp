@@ -1,18 +1,14 @@
-#include "host/options/calibrate_options.hpp"
-
+// The [calibrate] settings.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
 
-#include "host/analysis/calibrate/experiment.hpp"
 #include "host/core/errors.hpp"
-#include "host/options/forecast_options.hpp"
-#include "host/options/input_options.hpp"
-#include "host/options/model_options.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/curve_options.hpp"
 #include "host/options/ou_options.hpp"
-#include "host/options/sampler_options.hpp"
 
 namespace nadir {
 namespace {
@@ -28,7 +24,7 @@ constexpr TrialDesign usual_ou_design{
 /// Sorted, and each once.
 std::vector<double> grid_values(const Settings& settings, const char* key, Bounds bounds) {
   std::vector<double> values = settings.numbers(key, bounds);
-  std::sort(values.begin(), values.end());
+  std::ranges::sort(values);
   values.erase(std::unique(values.begin(), values.end()), values.end());
   return values;
 }
@@ -57,18 +53,6 @@ DesignGrid read_design_grid(const Settings& settings, TrialDesign usual) {
           grid_values(settings, "calibrate.noise", positive)};
 }
 
-Settings fitted_settings(Settings settings) {
-  const std::string file = settings.text("calibrate.fit_config");
-  if (file.empty()) return settings;
-  for (const Settings::Change& change : Settings::read(file)) {
-    if (change.key.starts_with("run.") || change.key.starts_with("calibrate.")) {
-      throw InputError(change.origin + " does not change a fit; move it to --config.");
-    }
-    settings.set(change);
-  }
-  return settings;
-}
-
 ModelOptions read_calibrated_model(const Settings& settings, const CurveSpec& curve) {
   if (settings.text("curve.baseline") == "first-value") {
     throw InputError(
@@ -91,8 +75,7 @@ CurveCalibration read_curve_calibration(const Settings& settings, const Settings
   CurveCalibration options{
       .simulated = read_calibrated_model(settings, curve),
       .fitted = read_calibrated_model(fitted, curve),
-      .simulated_covariates =
-          static_cast<std::size_t>(settings.integer("calibrate.covariates", {0, 10'000})),
+      .simulated_covariates = settings.count("calibrate.covariates", {0, 10'000}),
       .covariates = read_covariate_options(settings),
       .detection_limit = settings.number_or_auto("calibrate.detection_limit", not_negative)};
   const ErrorFamily error = options.simulated.error.plainest();
@@ -113,6 +96,18 @@ OuCalibration read_ou_calibration(const Settings& settings, const Settings& fitt
 }
 
 }  // namespace
+
+Settings fitted_settings(Settings settings) {
+  const std::string file = settings.text("calibrate.fit_config");
+  if (file.empty()) return settings;
+  for (const Settings::Change& change : Settings::read(file)) {
+    if (change.key.starts_with("run.") || change.key.starts_with("calibrate.")) {
+      throw InputError(change.origin + " does not change a fit; move it to --config.");
+    }
+    settings.set(change);
+  }
+  return settings;
+}
 
 Settings with_calibration_priors(Settings settings, const CurveSpec& curve) {
   const std::string prefix = "calibrate.instead.";
@@ -150,13 +145,11 @@ std::optional<std::string> schedule_file(const Settings& settings) {
 }
 
 CalibrationPlan read_calibration_plan(const Settings& settings, std::size_t designs) {
-  const auto count = [&](const char* key, Bounds bounds) {
-    return static_cast<std::size_t>(settings.integer(key, bounds));
-  };
-  return {count("calibrate.simulations",
-                {1, std::floor(most_calibration_fits / static_cast<double>(designs))}),
-          {count("calibrate.draws", {9, 1023}), count("calibrate.ranked_patients", not_negative),
-           count("calibrate.ranked_covariates", not_negative)},
+  return {settings.count("calibrate.simulations",
+                         {1, std::floor(most_calibration_fits / static_cast<double>(designs))}),
+          {settings.count("calibrate.draws", {9, 1023}),
+           settings.count("calibrate.ranked_patients", not_negative),
+           settings.count("calibrate.ranked_covariates", not_negative)},
           settings.number("calibrate.false_alarm", {1e-6, 0.5}),
           settings.number("calibrate.failed_share", unit_interval),
           settings.text("calibrate.fit_config")};

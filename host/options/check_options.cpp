@@ -1,6 +1,6 @@
 #include "host/options/check_options.hpp"
 
-#include "host/options/input_options.hpp"
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 

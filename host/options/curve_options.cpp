@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/options/forecast_options.hpp"
-#include "host/options/input_options.hpp"
-#include "host/options/model_options.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 namespace {
@@ -93,8 +90,7 @@ Simulation read_simulation(const CurveSpec& curve, std::size_t covariates,
 }  // namespace
 
 ShownPatients read_shown_patients(const Settings& settings) {
-  return {settings.texts("report.show"),
-          static_cast<std::size_t>(settings.integer("report.patients"))};
+  return {settings.texts("report.show"), settings.count("report.patients")};
 }
 
 FitOptions read_fit_options(const Settings& settings, const CurveSpec& curve) {
@@ -107,13 +103,12 @@ FitOptions read_fit_options(const Settings& settings, const CurveSpec& curve) {
       .rule = read_rule_options(settings),
       .rule_settings = given_rule_settings(settings),
       .shown = read_shown_patients(settings),
-      .band_draws = static_cast<std::size_t>(settings.integer("report.draws", {1})),
-      .fitted_draws = static_cast<std::size_t>(settings.integer("report.fitted_draws", {1})),
-      .worst_patients =
-          static_cast<std::size_t>(settings.integer("report.worst_patients", {0, 100})),
+      .band_draws = settings.count("report.draws", {1}),
+      .fitted_draws = settings.count("report.fitted_draws", {1}),
+      .worst_patients = settings.count("report.worst_patients", {0, 100}),
       .outlier = {settings.number("report.outlier_false_alarm", unit_interval),
                   settings.number("report.outlier_ratio", {1})},
-      .check = {static_cast<std::size_t>(settings.integer("report.simulations")),
+      .check = {settings.count("report.simulations"),
                 settings.number("report.check_false_alarm", unit_interval),
                 settings.number("report.check_tolerance", not_negative)},
       .posterior_predictive = settings.flag("report.posterior_predictive")};
@@ -147,10 +142,9 @@ SurvivalOptions read_survival_options(const Settings& settings) {
 }
 
 TrialOptions read_trial_options(const Settings& settings, const CurveSpec& curve) {
-  const auto patients = static_cast<std::size_t>(
-      settings.integer("simulate.size", {1, settings.number("limits.patients")}));
-  const auto covariates = static_cast<std::size_t>(
-      settings.integer("simulate.curve.covariates", {0, settings.number("limits.covariates")}));
+  const auto patients = settings.count("simulate.size", {1, settings.number("limits.patients")});
+  const auto covariates =
+      settings.count("simulate.curve.covariates", {0, settings.number("limits.covariates")});
   TrialOptions options{read_simulation(curve, covariates, settings), read_rule_options(settings),
                        patients, covariates, settings.seed()};
   if (settings.flag("simulate.curve.stop_at_progression"))

@@ -1,14 +1,11 @@
-#include "host/options/evaluate_options.hpp"
-
+// The [evaluate] settings.
 #include <algorithm>
 #include <charconv>
 #include <set>
-#include <sstream>
 
-#include "host/options/forecast_options.hpp"
-#include "host/options/input_options.hpp"
-#include "host/options/model_options.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/data/cells.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/curve_options.hpp"
 
 namespace nadir {
 namespace {
@@ -23,8 +20,7 @@ constexpr int last_landmark = 1000;
 /// FROM, FROM:TO or FROM:TO:STEP.
 std::vector<int> landmark_range(const std::string& text, const Settings& settings) {
   std::vector<int> parts;
-  std::istringstream stream(text + ':');
-  for (std::string part; std::getline(stream, part, ':');) {
+  for (const std::string_view part : split(text, ':')) {
     int number = 0;
     const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), number);
     if (error != std::errc() || end != part.data() + part.size() || number < 0 ||
@@ -53,7 +49,7 @@ std::vector<StudyModel> read_study_models(const Settings& settings) {
   const bool has_covariates = !read_covariate_options(settings).empty();
   std::set<StudyModel> models;
   for (const std::string& name : settings.texts("evaluate.models")) {
-    const auto* found = std::find(study_model_names.begin(), study_model_names.end(), name);
+    const auto* found = std::ranges::find(study_model_names, name);
     if (found == study_model_names.end()) {
       settings.refuse("evaluate.models", "give any of linear, population, covariates");
     }
@@ -72,9 +68,8 @@ std::vector<StudyModel> read_study_models(const Settings& settings) {
 }  // namespace
 
 EvaluateOptions read_evaluate_options(const Settings& settings) {
-  const auto& rules = threshold_rule_names;
   return {
-      .replicates = static_cast<std::size_t>(settings.integer("evaluate.replicates", {1, 100'000})),
+      .replicates = settings.count("evaluate.replicates", {1, 100'000}),
       .landmarks = read_landmarks(settings),
       .models = read_study_models(settings),
       .model = read_model_options(settings, read_curve(settings, "evaluate.curve")),
@@ -93,11 +88,8 @@ EvaluateOptions read_evaluate_options(const Settings& settings) {
       .further_events = settings.texts("progression.events"),
       .forecast_further_events = settings.choice<bool>("evaluate.further_events",
                                                        {{"forecast", true}, {"ignored", false}}),
-      .threshold = settings.choice<ThresholdRule>("evaluate.threshold",
-                                                  {{rules[0], ThresholdRule::event_rate},
-                                                   {rules[1], ThresholdRule::fixed},
-                                                   {rules[2], ThresholdRule::sensitivity},
-                                                   {rules[3], ThresholdRule::best_f1}}),
+      .threshold = static_cast<ThresholdRule>(
+          settings.choice_index("evaluate.threshold", threshold_rule_names)),
       .fixed_threshold = settings.number("evaluate.fixed_threshold", unit_interval),
       .fixed_linear_threshold = settings.number("evaluate.fixed_linear_threshold", unit_interval),
       .sensitivity = settings.number("evaluate.sensitivity", {positive.min, 1}),

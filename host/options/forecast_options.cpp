@@ -1,7 +1,7 @@
-#include "host/options/forecast_options.hpp"
-
+// The [progression], [relapse] and [predict] settings.
 #include "host/data/cells.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/options/common_options.hpp"
+#include "host/options/curve_options.hpp"
 
 namespace nadir {
 
@@ -69,7 +69,7 @@ PredictOptions read_predict_options(const Settings& settings) {
           .cycles = settings.numbers("predict.cycles", positive),
           .risk_limit = settings.number("predict.risk_limit", unit_interval),
           .max_mcse = settings.number("predict.max_mcse", {1e-3, 1}),
-          .pages = static_cast<std::size_t>(settings.integer("predict.pages"))};
+          .pages = settings.count("predict.pages")};
 }
 
 }  // namespace nadir

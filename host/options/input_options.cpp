@@ -1,4 +1,5 @@
-#include "host/options/input_options.hpp"
+// The [input], [patients], [covariates] and [limits] settings.
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 

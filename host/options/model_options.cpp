@@ -1,9 +1,10 @@
-#include "host/options/model_options.hpp"
-
+// The [curve], [prior] and [horseshoe] settings.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 namespace {
@@ -71,10 +72,9 @@ ErrorOptions read_error_options(const Settings& settings) {
 }  // namespace
 
 const CurveSpec& read_curve(const Settings& settings, std::string_view key) {
-  const std::vector<std::string> names = curve_names();
-  if (std::ranges::count(names, settings.text(key)) == 0)
-    settings.refuse(key, fmt::format("give one of {}", fmt::join(names, ", ")));
-  return curve_named(settings.text(key));
+  std::vector<std::string_view> names;
+  for (const CurveSpec& curve : built_in_curves()) names.emplace_back(curve.name);
+  return built_in_curves()[settings.choice_index(key, names)];
 }
 
 std::vector<double> read_per_effect(const Settings& settings, const std::string& key, Bounds bounds,

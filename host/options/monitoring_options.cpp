@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "host/data/units.hpp"
-#include "host/options/input_options.hpp"
+#include "host/options/common_options.hpp"
 
 namespace nadir::monitoring {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "host/options/common_options.hpp"
 #include "host/options/curve_options.hpp"
-#include "host/options/sampler_options.hpp"
 
 namespace nadir {
 namespace {

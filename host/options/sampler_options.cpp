@@ -1,4 +1,5 @@
-#include "host/options/sampler_options.hpp"
+// The [sampler] and [convergence] settings.
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 namespace {
@@ -15,7 +16,9 @@ Target read_cpu_target(const Settings& settings) {
   settings.refuse("sampler.instruction_set", remedy);
 }
 
-DeviceChoice read_device(const Settings& settings) {
+}  // namespace
+
+Device read_device(const Settings& settings) {
   const auto device =
       settings.choice<DeviceChoice>("sampler.device", {{"auto", DeviceChoice::automatic},
                                                        {"cpu", DeviceChoice::cpu},
@@ -25,14 +28,7 @@ DeviceChoice read_device(const Settings& settings) {
                     "that needs a build with CUDA, an NVIDIA driver and a GPU of compute "
                     "capability 8.0 or newer, so use --device cpu here");
   }
-  return device;
-}
-
-}  // namespace
-
-Context read_context(const Settings& settings) {
-  return {.device = {read_device(settings), read_cpu_target(settings)},
-          .threads = settings.integer("run.threads", {0, 4096})};
+  return {device, read_cpu_target(settings)};
 }
 
 SamplerSettings read_sampler_settings(const Settings& settings) {
@@ -48,7 +44,7 @@ SamplerSettings read_sampler_settings(const Settings& settings) {
       .thin = settings.integer_or_auto("sampler.thin", {1, 1e4}),
       .regression_passes = settings.integer_or_auto("sampler.regression_passes", {1, 100}),
       .retunes = settings.integer("sampler.retunes", {0, 10}),
-      .memory_bytes = static_cast<std::size_t>(settings.integer("sampler.memory_mb", {1})) << 20U,
+      .memory_bytes = settings.count("sampler.memory_mb", {1}) << 20U,
       .target_acceptance = settings.number("sampler.target_acceptance", {0.1, 0.999}),
       .max_depth = settings.integer("sampler.max_depth", {1, 15}),
       .max_gradients = settings.number("sampler.max_gradients", positive),

@@ -168,6 +168,12 @@ std::vector<Settings::Change> Settings::read(const std::filesystem::path& file) 
   return changes;
 }
 
+Settings::Change Settings::change_to(const std::string& key, const Value& value,
+                                     const std::string& origin) {
+  if (const auto* items = std::get_if<Texts>(&value)) return {key, *items, origin};
+  return {key, value_text(value), origin};
+}
+
 void Settings::set(const Change& change) {
   const auto known = default_values().find(change.key);
   if (known == default_values().end()) {
@@ -187,10 +193,6 @@ void Settings::refuse(std::string_view key, std::string_view remedy) const {
   const std::string_view origin = given(key) ? origins_.find(key)->second : key;
   throw InputError(fmt::format("{} is '{}'; {}.", origin, text(key), remedy));
 }
-
-bool Settings::given(std::string_view key) const { return origins_.contains(key); }
-
-bool Settings::flag(std::string_view key) const { return std::get<bool>(value(key)); }
 
 double Settings::number(std::string_view key, Bounds bounds) const {
   const auto* number = std::get_if<double>(&value(key));
@@ -243,31 +245,26 @@ std::uint64_t Settings::seed() const {
 }
 
 std::size_t Settings::choice_index(std::string_view key,
-                                   const std::vector<std::string_view>& names) const {
-  const auto found = std::find(names.begin(), names.end(), text(key));
+                                   std::span<const std::string_view> names) const {
+  const auto found = std::ranges::find(names, text(key));
   if (found == names.end()) refuse(key, fmt::format("give one of {}", fmt::join(names, ", ")));
   return static_cast<std::size_t>(found - names.begin());
 }
 
 std::string Settings::given_as_toml() const {
   std::ostringstream file;
-  for (const auto& entry : origins_) {
-    file << entry.first << " = ";
-    std::visit(
-        [&]<class Held>(const Held& held) {
-          if constexpr (std::is_same_v<Held, std::string>) {
-            file << toml::value<std::string>(held);
-          } else if constexpr (std::is_same_v<Held, Texts>) {
-            toml::array items;
-            for (const auto& item : held) items.push_back(item);
-            file << items;
-          } else if constexpr (std::is_same_v<Held, std::vector<double>>) {
-            file << '[' << value_text(held) << ']';
-          } else {
-            file << value_text(held);
-          }
-        },
-        value(entry.first));
+  for (const auto& [key, origin] : origins_) {
+    file << key << " = ";
+    if (const auto* held = std::get_if<std::string>(&value(key))) {
+      file << toml::value<std::string>(*held);
+    } else if (const auto* list = std::get_if<Texts>(&value(key))) {
+      toml::array items;
+      items.insert(items.end(), list->begin(), list->end());
+      file << items;
+    } else {
+      const bool numbers = std::holds_alternative<std::vector<double>>(value(key));
+      file << (numbers ? '[' + text(key) + ']' : text(key));
+    }
     file << '\n';
   }
   return file.str();

@@ -8,6 +8,7 @@
 #include <limits>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,12 +45,18 @@ class Settings {
   /// The changes that a TOML file asks for.
   static std::vector<Change> read(const std::filesystem::path& file);
 
+  /// The change that gives a setting this value.
+  static Change change_to(const std::string& key, const Value& value, const std::string& origin);
+
   void set(const Change& change);
 
   // Each getter throws InputError, naming where the value came from, if it is not allowed.
-  bool flag(std::string_view key) const;
+  bool flag(std::string_view key) const { return std::get<bool>(value(key)); }
   double number(std::string_view key, Bounds bounds = {}) const;
   int integer(std::string_view key, Bounds bounds = not_negative) const;
+  std::size_t count(std::string_view key, Bounds bounds = not_negative) const {
+    return integer(key, bounds);
+  }
   std::optional<double> number_or_auto(std::string_view key, Bounds bounds = {}) const;
   std::optional<int> integer_or_auto(std::string_view key, Bounds bounds = not_negative) const;
   std::string text(std::string_view key) const;
@@ -57,6 +64,8 @@ class Settings {
   std::vector<std::string> texts(std::string_view key) const;
   std::uint64_t seed() const;
 
+  /// The place of the setting's text among `names`.
+  std::size_t choice_index(std::string_view key, std::span<const std::string_view> names) const;
   template <class Option>
   Option choice(std::string_view key,
                 std::initializer_list<std::pair<std::string_view, Option>> options) const {
@@ -69,7 +78,7 @@ class Settings {
   [[noreturn]] void refuse(std::string_view key, std::string_view remedy) const;
 
   /// Whether the user, rather than a preset, gave this setting.
-  bool given(std::string_view key) const;
+  bool given(std::string_view key) const { return origins_.contains(key); }
 
   const std::map<std::string, Value, std::less<>>& values() const { return values_; }
 
@@ -78,7 +87,6 @@ class Settings {
 
  private:
   const Value& value(std::string_view key) const;
-  std::size_t choice_index(std::string_view key, const std::vector<std::string_view>& names) const;
 
   std::map<std::string, Value, std::less<>> values_;
   std::map<std::string, std::string, std::less<>> origins_;

@@ -7,6 +7,8 @@
 #include <chrono>
 #include <cmath>
 
+#include "host/data/units.hpp"
+
 namespace nadir {
 namespace {
 
@@ -89,18 +91,13 @@ std::vector<Tick> log_ticks(double low, double high, double wanted) {
 std::vector<Tick> calendar_ticks(double low, double high, double wanted) {
   using namespace std::chrono;
   if (std::max(-low, high) > 1e6) return linear_ticks(low, high, wanted);
-  const auto date_of = [](double day) { return year_month_day(sys_days(days(std::lround(day)))); };
-  const auto label = [](year_month_day date, std::size_t letters) {
-    return fmt::format("{:04}-{:02}-{:02}", static_cast<int>(date.year()),
-                       static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()))
-        .substr(0, letters);
-  };
+  const year_month_day earliest(sys_days(days(std::lround(low))));
   std::vector<Tick> ticks;
   const double gap = (high - low) / wanted;
   if (gap < 20) {
     const double step = gap < 5 ? std::ceil(gap) : 7 * std::ceil(gap / 7);
     for (const double day : multiples_between(low, high, step)) {
-      ticks.push_back({day, label(date_of(day), 10)});
+      ticks.push_back({day, iso_date(day)});
     }
     return ticks;
   }
@@ -109,10 +106,10 @@ std::vector<Tick> calendar_ticks(double low, double high, double wanted) {
                    : gap < 110 ? 3
                    : gap < 220 ? 6
                                : 12 * static_cast<int>(std::ceil(gap / 400));
-  for (auto first = date_of(low).year() / January / 1;; first += months(step)) {
+  for (auto first = earliest.year() / January / 1;; first += months(step)) {
     const auto day = static_cast<double>(sys_days(first).time_since_epoch().count());
     if (day > high) return ticks;
-    if (day >= low) ticks.push_back({day, label(first, step < 12 ? 7 : 4)});
+    if (day >= low) ticks.push_back({day, iso_date(day).substr(0, step < 12 ? 7 : 4)});
   }
 }
 

@@ -1,4 +1,4 @@
-// What a figure shows, as plain data. Drawing is left to svg.hpp.
+// What a figure shows, as plain data. svg.cpp draws it.
 //
 //     Figure{.name = "auc", .title = "Discrimination", .caption = "Bands: 95% intervals.",
 //            .panels = {{.x = {"Landmark (cycles)"}, .y = {.label = "AUC", .max = 1},
@@ -6,6 +6,7 @@
 //                                   horizontal_rule(0.5)}}}};
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -59,6 +60,16 @@ struct Layer {
   std::vector<double> value;
   Colour colour = Colour::by_label;
   Stroke stroke = Stroke::solid;
+
+  void add(double across, double up) {
+    x.push_back(across);
+    y.push_back(up);
+  }
+  void add(double across, double up, double low, double high) {
+    add(across, up);
+    lower.push_back(low);
+    upper.push_back(high);
+  }
 };
 
 struct Panel {
@@ -78,17 +89,44 @@ struct Figure {
 };
 
 /// The enumerators' names in report.json, in order.
-const std::vector<std::string>& names_of(AxisScale);
-const std::vector<std::string>& names_of(Mark);
-const std::vector<std::string>& names_of(Colour);
-const std::vector<std::string>& names_of(Stroke);
+constexpr auto names_of(AxisScale /*type*/) {
+  return std::array{"linear", "log", "calendar", "category"};
+}
+constexpr auto names_of(Mark /*type*/) {
+  return std::array{"line", "step", "points", "censored", "crosses",   "forest",
+                    "bars", "heat", "counts", "vertical", "horizontal"};
+}
+constexpr auto names_of(Colour /*type*/) {
+  return std::array{"by_label", "blue", "vermilion", "green", "purple",
+                    "orange",   "sky",  "black",     "grey"};
+}
+constexpr auto names_of(Stroke /*type*/) { return std::array{"solid", "dashed", "dotted", "thin"}; }
 
-Axis category_axis(std::string label, std::vector<std::string> categories);
-Layer horizontal_rule(double y, std::string label = {});
-Layer vertical_rule(double x, std::string label = {});
+inline Axis category_axis(std::string label, std::vector<std::string> categories) {
+  return {
+      .label = std::move(label), .scale = AxisScale::category, .categories = std::move(categories)};
+}
+
+inline Layer horizontal_rule(double y, std::string label = {}) {
+  return {.mark = Mark::horizontal, .label = std::move(label), .y = {y}, .stroke = Stroke::dashed};
+}
+
+inline Layer vertical_rule(double x, std::string label = {}) {
+  return {.mark = Mark::vertical, .label = std::move(label), .x = {x}, .stroke = Stroke::dashed};
+}
+
 /// The dashed line y = x.
-Layer diagonal(double from, double to);
+inline Layer diagonal(double from, double to) {
+  return {.x = {from, to}, .y = {from, to}, .colour = Colour::grey, .stroke = Stroke::dashed};
+}
+
 /// "Tumour size (cm)", or the name alone if there is no unit.
-std::string with_unit(const std::string& name, const std::string& unit);
+inline std::string with_unit(const std::string& name, const std::string& unit) {
+  return unit.empty() ? name : name + " (" + unit + ")";
+}
+
+/// An <svg> element without ids or style sheets, so it can be a file or lie in a page beside
+/// others.
+std::string draw_svg(const Figure& figure);
 
 }  // namespace nadir

@@ -1,5 +1,4 @@
-#include "host/report/fit_output.hpp"
-
+// The parts of a fit's report that every model shares.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/diagnostics/diagnostics.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -51,8 +51,8 @@ Panel trace_panel(const TracedColumn& column) {
   for (std::size_t chain = 0; chain < column.chains; ++chain) {
     Layer trace{.label = chain_label(chain), .stroke = Stroke::thin};
     for (std::size_t draw = 0; draw < column.draws; draw += column.stride(most_traced_draws)) {
-      trace.x.push_back(static_cast<double>(draw + 1));
-      trace.y.push_back(significant(column.values[chain * column.draws + draw]));
+      trace.add(static_cast<double>(draw + 1),
+                significant(column.values[chain * column.draws + draw]));
     }
     panel.layers.push_back(std::move(trace));
   }
@@ -86,23 +86,15 @@ Panel rank_panel(const TracedColumn& column) {
 }
 
 /// The shared parameters; of too many, those with the fewest effective draws.
-std::vector<std::string> traced_variables(const std::vector<Summary>& summaries) {
+std::vector<const Summary*> traced_variables(const std::vector<Summary>& summaries) {
   std::vector<const Summary*> shared;
   for (const Summary& row : summaries) {
     if (row.role == Role::shared) shared.push_back(&row);
   }
-  if (shared.size() > most_traced_variables) {
-    const auto ess = [](const Summary* row) {
-      return std::isnan(row->ess_bulk) ? 0 : row->ess_bulk;
-    };
-    std::stable_sort(shared.begin(), shared.end(),
-                     [&](auto* a, auto* b) { return ess(a) < ess(b); });
-    shared.resize(most_traced_variables);
-    std::sort(shared.begin(), shared.end());
-  }
-  std::vector<std::string> names;
-  for (const Summary* row : shared) names.push_back(row->variable);
-  return names;
+  std::ranges::stable_sort(shared, {}, [](auto* row) { return std::fmax(row->ess_bulk, 0); });
+  shared.resize(std::min(shared.size(), most_traced_variables));
+  std::ranges::sort(shared);
+  return shared;
 }
 
 ReportSection sampling_section(const FitResult& fit) {
@@ -121,12 +113,10 @@ ReportSection sampling_section(const FitResult& fit) {
                     "about the dashed line." +
                         which};
   const std::vector<std::string> names = store.layout().column_names();
-  for (const std::string& name : traced_variables(fit.verdict.summaries)) {
-    const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end() || store.draws() == 0) continue;
-    TracedColumn column{name, std::vector<float>(store.chains() * store.draws()), chains,
-                        store.draws()};
-    store.read(static_cast<std::size_t>(found - names.begin()), 1, column.values);
+  for (const Summary* row : traced_variables(fit.verdict.summaries)) {
+    const std::size_t place = std::ranges::find(names, row->variable) - names.begin();
+    if (place == names.size() || store.draws() == 0) continue;
+    const TracedColumn column{row->variable, pooled_draws(store, place), chains, store.draws()};
     traces.panels.push_back(trace_panel(column));
     rank_plots.panels.push_back(rank_panel(column));
   }
@@ -135,8 +125,18 @@ ReportSection sampling_section(const FitResult& fit) {
 
 }  // namespace
 
+void present(const std::vector<Summary>& summaries, Result& result) {
+  CsvWriter csv(result.file("summary.csv"), {"variable", "mean", "sd", "q2.5", "q50", "q97.5",
+                                             "mcse_mean", "ess_bulk", "ess_tail", "r_hat"});
+  for (const Summary& row : summaries) {
+    csv.row(row.variable, row.mean, row.sd, row.q2_5, row.q50, row.q97_5, row.mcse_mean,
+            row.ess_bulk, row.ess_tail, row.r_hat);
+  }
+  csv.close();
+}
+
 void present(const FitResult& fit, Result& result) {
-  result.write("summary.csv", summary_table(fit.verdict.summaries));
+  present(fit.verdict.summaries, result);
   Report& report = result.report;
   ResultTable table = shared_table(fit.verdict.summaries);
   report.sections.insert(report.sections.begin(), {"Population", {table}});

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <iterator>
 #include <string>
 #include <string_view>
@@ -17,26 +18,14 @@ void append_to(std::string& out, fmt::format_string<Arguments...> pattern,
 
 /// Safe between tags and in a quoted attribute. XML has no way to write control characters.
 inline std::string escaped(std::string_view text) {
+  constexpr std::string_view special = "&<>\"'";
+  constexpr std::array entities{"&amp;", "&lt;", "&gt;", "&quot;", "&#39;"};
   std::string out;
   for (const char letter : text) {
-    switch (letter) {
-      case '&':
-        out += "&amp;";
-        break;
-      case '<':
-        out += "&lt;";
-        break;
-      case '>':
-        out += "&gt;";
-        break;
-      case '"':
-        out += "&quot;";
-        break;
-      case '\'':
-        out += "&#39;";
-        break;
-      default:
-        out += letter != '\n' && static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    if (const std::size_t place = special.find(letter); place < special.size()) {
+      out += entities.at(place);
+    } else {
+      out += letter != '\n' && static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
     }
   }
   return out;

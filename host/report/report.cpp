@@ -11,7 +11,6 @@
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
 #include "host/report/markup.hpp"
-#include "host/report/svg.hpp"
 
 namespace nadir {
 namespace {

@@ -4,62 +4,13 @@
 
 namespace nadir {
 
-void each_field(RecordOf<Axis> auto& axis, auto visit) {
-  visit("label", axis.label);
-  visit("scale", axis.scale);
-  visit("min", axis.min);
-  visit("max", axis.max);
-  visit("categories", axis.categories);
-}
-
-void each_field(RecordOf<Layer> auto& layer, auto visit) {
-  visit("mark", layer.mark);
-  visit("label", layer.label);
-  visit("colour", layer.colour);
-  visit("stroke", layer.stroke);
-  visit("x", layer.x);
-  visit("y", layer.y);
-  visit("lower", layer.lower);
-  visit("upper", layer.upper);
-  visit("value", layer.value);
-}
-
-void each_field(RecordOf<Panel> auto& panel, auto visit) {
-  visit("title", panel.title);
-  visit("x", panel.x);
-  visit("y", panel.y);
-  visit("layers", panel.layers);
-}
-
-void each_field(RecordOf<Figure> auto& figure, auto visit) {
-  visit("name", figure.name);
-  visit("title", figure.title);
-  visit("caption", figure.caption);
-  visit("columns", figure.columns);
-  visit("panels", figure.panels);
-}
-
-void each_field(RecordOf<ResultTable> auto& table, auto visit) {
-  visit("title", table.title);
-  visit("caption", table.caption);
-  visit("columns", table.columns);
-  visit("rows", table.rows);
-}
-
-void each_field(RecordOf<ReportSection> auto& section, auto visit) {
-  visit("title", section.title);
-  visit("items", section.items);
-}
-
-void each_field(RecordOf<Report> auto& report, auto visit) {
-  visit("title", report.title);
-  visit("findings", report.findings);
-  visit("shortfalls", report.shortfalls);
-  visit("methods", report.methods);
-  visit("sections", report.sections);
-  visit("pages", report.pages);
-  visit("appendix", report.appendix);
-}
+NADIR_JSON_FIELDS(Axis, label, scale, min, max, categories)
+NADIR_JSON_FIELDS(Layer, mark, label, colour, stroke, x, y, lower, upper, value)
+NADIR_JSON_FIELDS(Panel, title, x, y, layers)
+NADIR_JSON_FIELDS(Figure, name, title, caption, columns, panels)
+NADIR_JSON_FIELDS(ResultTable, title, caption, columns, rows)
+NADIR_JSON_FIELDS(ReportSection, title, items)
+NADIR_JSON_FIELDS(Report, title, findings, shortfalls, methods, sections, pages, appendix)
 
 template <>
 ReportItem decode_json(const Json& json) {

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "host/engine/context.hpp"
-#include "host/io/csv_writer.hpp"
 #include "host/io/draw_file.hpp"
 
 namespace nadir {
@@ -20,9 +19,8 @@ std::filesystem::path out_folder(const Settings& settings) {
 }
 
 std::string left_out_finding(const std::vector<LeftOut>& left_out) {
-  const auto rows = static_cast<std::size_t>(std::count_if(
-      left_out.begin(), left_out.end(), [](const LeftOut& item) { return item.row > 0; }));
-  const std::size_t patients = left_out.size() - rows;
+  const std::size_t patients = std::ranges::count(left_out, std::size_t{0}, &LeftOut::row);
+  const std::size_t rows = left_out.size() - patients;
   if (left_out.empty()) return "No row or patient was left out.";
   return fmt::format("Left out: {}{}{}, listed with the reasons in run.json and the report.",
                      rows > 0 ? counted(rows, "row") : "", rows > 0 && patients > 0 ? " and " : "",
@@ -88,6 +86,9 @@ Result::Result(std::string command, const Settings& settings, const std::vector<
       quiet_(settings.flag("run.quiet")) {
   for (const char* name : {"run.json", "report.html", "report.json"}) staging_->require_free(name);
   for (const std::string& name : files) staging_->require_free(name);
+  // These are recorded only once an analysis has used them, which is too late to refuse.
+  for (const char* key : {"covariates.labs", "adherence.file"})
+    staging_->require_kept(settings.text(key));
 }
 
 std::filesystem::path Result::file(const std::string& name) {
@@ -95,8 +96,9 @@ std::filesystem::path Result::file(const std::string& name) {
   return staging_->files() / name;
 }
 
-void Result::write(const std::string& name, const ResultTable& table) {
-  write_csv(file(name), table);
+RowSink Result::stream(const std::string& name, const std::vector<std::string>& columns) {
+  const auto csv = streams_.emplace_back(std::make_shared<CsvWriter>(file(name), columns));
+  return [csv](const std::vector<Datum>& row) { csv->row(std::span(row)); };
 }
 
 Context Result::with_draw_files(Context context) {
@@ -110,8 +112,6 @@ void Result::close_draw_files(const Cohort& observed) {
   for (const auto& draws : draw_files_) draws->close(observed);
 }
 
-std::filesystem::path Result::checkpoint() { return staging_->checkpoint(); }
-
 void Result::add_input(const std::filesystem::path& path) {
   if (path.empty()) return;
   const Source unread{(std::filesystem::is_directory(path) ? path / "run.json" : path).string()};
@@ -121,8 +121,7 @@ void Result::add_input(const std::filesystem::path& path) {
 void Result::add_sources(std::span<const Source> sources) {
   for (const Source& source : sources) {
     staging_->require_kept(source.file);
-    const auto known = std::find_if(run.inputs.begin(), run.inputs.end(),
-                                    [&](const Source& input) { return input.file == source.file; });
+    const auto known = std::ranges::find(run.inputs, source.file, &Source::file);
     if (known == run.inputs.end()) {
       run.inputs.push_back(source);
     } else if (known->checksum.empty()) {
@@ -131,34 +130,22 @@ void Result::add_sources(std::span<const Source> sources) {
   }
 }
 
-void Result::leave_out(std::span<const LeftOut> rows) {
-  run.left_out.insert(run.left_out.end(), rows.begin(), rows.end());
-}
-
-void Result::add(const Findings& findings) {
-  add_findings(findings.verdict);
-  report.shortfalls.insert(report.shortfalls.end(), findings.shortfalls.begin(),
-                           findings.shortfalls.end());
-  leave_out(findings.left_out);
-  for (const auto& [key, value] : findings.facts) record(key, value);
-}
-
-void Result::record(const std::string& key, Datum value) { run.fields[key] = std::move(value); }
-
-void Result::record_table(const std::string& key, ResultTable table) {
-  run.tables[key] = std::move(table);
-}
-
-void Result::add_findings(std::span<const std::string> sentences) {
-  report.findings.insert(report.findings.end(), sentences.begin(), sentences.end());
-}
-
-void Result::show(ResultTable table) { shown_.push_back(std::move(table)); }
-
-ExitStatus Result::finish() {
+void Result::take_checksums() {
   for (Source& input : run.inputs) {
     if (input.checksum.empty()) input = checksum_input(input.file);
   }
+}
+
+void Result::add(const Findings& findings) {
+  std::ranges::copy(findings.verdict, std::back_inserter(report.findings));
+  std::ranges::copy(findings.shortfalls, std::back_inserter(report.shortfalls));
+  std::ranges::copy(findings.left_out, std::back_inserter(run.left_out));
+  for (const auto& [key, value] : findings.facts) run.fields[key] = value;
+}
+
+ExitStatus Result::finish() {
+  for (const auto& csv : streams_) csv->close();
+  take_checksums();
   add_provenance(report, run);
   save_report(report, staging_->files());
   draw_report(report, staging_->files());

@@ -1,9 +1,7 @@
-#include "host/report/svg.hpp"
-
+// Lays out a figure: its legend, and its panels with their axes.
 #include <algorithm>
 #include <set>
 
-#include "host/core/result_table.hpp"
 #include "host/report/markup.hpp"
 #include "host/report/svg_marks.hpp"
 
@@ -63,7 +61,7 @@ std::vector<const Layer*> layers_with(const Panel& panel, Mark mark) {
 /// Reference lines are no values.
 bool holds_values(const Layer& layer) {
   const auto any = [](const std::vector<double>& values) {
-    return std::any_of(values.begin(), values.end(), [](double x) { return !std::isnan(x); });
+    return std::ranges::any_of(values, [](double x) { return !std::isnan(x); });
   };
   return any(layer.x) && (any(layer.y) || any(layer.lower));
 }
@@ -146,7 +144,7 @@ class PanelFrame {
               to_tenths(area_.width), area_.height);
     draw_layers(svg, *panel_, area_, palette);
     svg += "</svg>";
-    if (std::none_of(panel_->layers.begin(), panel_->layers.end(), holds_values)) {
+    if (std::ranges::none_of(panel_->layers, holds_values)) {
       put_text(svg, area_.width / 2, area_.height / 3, "Not defined for these data",
                R"( text-anchor="middle" font-style="italic")");
     }
@@ -257,8 +255,7 @@ std::vector<Panel> legend_keys(const Figure& figure) {
       if (layer.label.empty() || layer.mark == Mark::counts || layer.mark == Mark::heat ||
           (layer.x.empty() && layer.y.empty()))
         continue;
-      auto key =
-          std::find_if(keys.begin(), keys.end(), [&](auto& k) { return k.title == layer.label; });
+      auto key = std::ranges::find(keys, layer.label, &Panel::title);
       if (key == keys.end()) key = keys.insert(key, {layer.label, unit, unit});
       if (layers_with(*key, layer.mark).empty()) key->layers.push_back(legend_sample(layer));
     }

@@ -6,7 +6,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "host/core/result_table.hpp"
 #include "host/report/markup.hpp"
 
 namespace nadir {
@@ -64,13 +63,12 @@ struct Dodge {
 Dodge dodge_among(const Panel& panel, const Layer& layer) {
   std::vector<std::string_view> labels;
   for (const Layer& other : panel.layers) {
-    if (other.mark == layer.mark && std::count(labels.begin(), labels.end(), other.label) == 0) {
+    if (other.mark == layer.mark && std::ranges::count(labels, other.label) == 0) {
       labels.emplace_back(other.label);
     }
   }
-  return {
-      static_cast<double>(std::find(labels.begin(), labels.end(), layer.label) - labels.begin()),
-      static_cast<double>(labels.size())};
+  return {static_cast<double>(std::ranges::find(labels, layer.label) - labels.begin()),
+          static_cast<double>(labels.size())};
 }
 
 class LayerPainter {
@@ -295,8 +293,7 @@ Palette::Palette(const Figure& figure) {
 }
 
 std::size_t Palette::turn(const Layer& layer) const {
-  return static_cast<std::size_t>(std::find(labels_.begin(), labels_.end(), layer.label) -
-                                  labels_.begin());
+  return std::ranges::find(labels_, layer.label) - labels_.begin();
 }
 
 std::string_view Palette::colour(const Layer& layer) const {

@@ -63,7 +63,7 @@ TEST(Statistics, DistributionsMatchTheirTables) {
 TEST(KaplanMeier, CountsThoseCensoredAtAnEventsTimeAsAtRisk) {
   const KaplanMeier curve({{2, true}, {1, true}, {2, false}, {3, true}, {4, false}});
   EXPECT_DOUBLE_EQ(curve.at(0.5), 1);
-  EXPECT_DOUBLE_EQ(curve.before(2), 0.8);
+  EXPECT_DOUBLE_EQ(curve.at(std::nextafter(2, 0)), 0.8);
   EXPECT_DOUBLE_EQ(curve.at(2), 0.6);
   EXPECT_DOUBLE_EQ(curve.at(9), 0.3);
   EXPECT_EQ(curve.at_risk(2), 4U);

@@ -1,6 +1,6 @@
 // The curve models' densities and gradients, on every back end.
 #include "host/core/statistics.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/choose_target.hpp"
 #include "host/models/curve_positions.hpp"

@@ -3,7 +3,7 @@
 
 #include <gtest/gtest.h>
 
-#include "host/options/model_options.hpp"
+#include "host/options/common_options.hpp"
 #include "tests/support/curve_fits.hpp"
 
 namespace nadir {

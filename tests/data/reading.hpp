@@ -6,7 +6,7 @@
 
 #include "host/core/errors.hpp"
 #include "host/data/dataset.hpp"
-#include "host/options/input_options.hpp"
+#include "host/options/common_options.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {

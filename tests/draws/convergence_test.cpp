@@ -1,5 +1,5 @@
 // The convergence rule, role by role.
-#include "host/diagnostics/convergence.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 
 #include <gmock/gmock.h>
 

@@ -14,7 +14,9 @@
 namespace nadir::testing {
 namespace {
 
-Summary summary_of(const Series& series) { return summarise(*store_of({series}), 0, 1)[0]; }
+Summary summary_of(const Series& series) {
+  return summarise(*store_of({series}), std::vector<std::size_t>{0})[0];
+}
 
 std::array<double, 9> figures_of(const Summary& s) {
   return {s.mean, s.sd, s.q2_5, s.q50, s.q97_5, s.mcse_mean, s.ess_bulk, s.ess_tail, s.r_hat};
@@ -101,10 +103,11 @@ TEST(Diagnostics, DoNotDependOnTheThreads) {
     columns.push_back(autoregression(3, 333, 0.024 * seed, seed));
   const auto store = store_of(columns);
   set_threads(1);
-  const std::vector<Summary> one = summarise(*store, 0, columns.size());
+  const std::vector<Summary> one = judge_fit(*store, {}).summaries;
   set_threads(7);
-  const std::vector<Summary> seven = summarise(*store, 0, columns.size());
+  const std::vector<Summary> seven = judge_fit(*store, {}).summaries;
   set_threads(0);
+  ASSERT_EQ(one.size(), columns.size());
   for (std::size_t column = 0; column < columns.size(); ++column) {
     EXPECT_EQ(figures_of(one[column]), figures_of(seven[column]));
   }

@@ -29,12 +29,10 @@ struct ToyAttempt {
   std::string data = "data.csv";
 };
 
-void conclude_toy(Result& result, const FinishedUnits& units) {
-  const auto rows = [&](const RowSink& sink) {
-    for (const std::size_t unit : units.numbers) sink(units.read(unit).at("toy").at(0));
-  };
-  write_streamed(result,
-                 {{"toy", {{"unit", "number", "undefined", "flag", "text", "nothing"}, rows}}});
+void conclude_toy(const FinishedUnits& units) {
+  const RowSink sink =
+      units.table_sink("toy", {"unit", "number", "undefined", "flag", "text", "nothing"});
+  for (const std::size_t unit : units.numbers) sink(units.read(unit).at("toy").at(0));
 }
 
 void keep_one_draw(DrawStore& store) {
@@ -68,7 +66,7 @@ class LongRuns : public ::testing::Test {
       keep_one_draw(*context.draw_store("draws/" + std::to_string(*unit)));
       run.save(*unit, {{"toy", {{*unit, number, std::nan(""), number > 0, "Å, \"b\"", {}}}}});
     }
-    conclude_toy(result, run.finish());
+    conclude_toy(run.finish());
     checkpoint.finish_result();
     return done;
   }
@@ -81,7 +79,7 @@ class LongRuns : public ::testing::Test {
   void merge(std::vector<std::string> folders) const {
     for (std::string& folder : folders) folder = (scratch / folder).string();
     Result result("merge", settings_for("merged", {}));
-    conclude_toy(result, merge_shards(result, folders).units);
+    conclude_toy(merge_shards(result, folders).units);
     result.finish();
   }
 

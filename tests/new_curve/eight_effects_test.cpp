@@ -6,7 +6,7 @@
 #include "host/diagnostics/diagnostics.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/simulate.hpp"
-#include "host/options/model_options.hpp"
+#include "host/options/common_options.hpp"
 #include "kernels/samplers/blocked/adaptation.hpp"
 #include "kernels/samplers/blocked/mode_search.hpp"
 #include "kernels/samplers/blocked/sweep.hpp"
@@ -75,7 +75,7 @@ TEST(ANewCurve, WithEightEffectsIsFittedAndRecoversItsTruth) {
       run_fit({.posterior = curve_posterior(fit)}, settings, testing::own_target).draws;
 
   const auto summary = [&](const std::string& name, std::size_t element) {
-    return summarise(*draws, draws->layout().column(name) + element, 1).front();
+    return summarise(*draws, std::vector{draws->layout().column(name) + element}).front();
   };
   const auto expect_truth = [&](const Summary& found, double truth, double largest_sd) {
     EXPECT_NEAR(found.mean, truth, 4 * found.sd) << found.variable;

@@ -9,7 +9,7 @@
 
 #include "host/core/random.hpp"
 #include "host/report/axis_map.hpp"
-#include "host/report/svg.hpp"
+#include "host/report/figure.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

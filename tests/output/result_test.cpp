@@ -40,14 +40,13 @@ class ResultFolder : public ::testing::Test {
 TEST_F(ResultFolder, RunJsonReadsBackAndPrintsWholeNumbersAsIntegers) {
   Result result("fit test", settings());
   result.add_input(scratch.write("data.csv", "123456789"));
-  result.leave_out(std::vector<LeftOut>{{"data.csv", 3, "007", "no value"}});
-  result.record("draws", 100000.0);
+  result.add({.left_out = {{"data.csv", 3, "007", "no value"}}, .facts = {{"draws", 100000.0}}});
   result.record_table("failures", {{"replicate", "why"}, {{2, "stuck"}}});
   EXPECT_EQ(result.finish(), ExitStatus::done);
 
   EXPECT_THAT(testing::read_file(out / "run.json"), HasSubstr("\"draws\": 100000,"));
   const RunRecord run = read_run_record(out);
-  EXPECT_TRUE(run.flag("converged"));
+  EXPECT_TRUE(std::get<bool>(run.fields.at("converged").value));
   EXPECT_EQ(run.number("seed"), 7);
   EXPECT_EQ(run.inputs.at(0).checksum, "crc32:cbf43926");  // the standard check value
   EXPECT_EQ(run.left_out.at(0).patient, "007");
@@ -60,7 +59,7 @@ TEST_F(ResultFolder, AShortfallGivesStatusThreeAndLeadsTheReport) {
   Result result("test", settings());
   result.report.shortfalls.emplace_back("R-hat is 2.");
   EXPECT_EQ(result.finish(), ExitStatus::fell_short);
-  EXPECT_FALSE(read_run_record(out).flag("converged"));
+  EXPECT_FALSE(std::get<bool>(read_run_record(out).fields.at("converged").value));
   EXPECT_THAT(testing::read_file(out / "report.html"),
               HasSubstr("fell short</h2><ul><li><b>R-hat is 2."));
 }
@@ -94,6 +93,20 @@ TEST_F(ResultFolder, ForceSparesAnInputAndAnotherProgramsRunJson) {
   EXPECT_TRUE(holds_result(out));
   write_file(out / "run.json", "{}");
   EXPECT_THROW(write_result("b.csv", "true"), InputError);
+}
+
+TEST_F(ResultFolder, ForceSparesALabsFileBeforeAnyWork) {
+  write_result("a.csv");
+  Settings with_labs = settings("true");
+  with_labs.set({"covariates.labs", (out / "a.csv").string()});
+  EXPECT_THROW(Result("test", with_labs), InputError);
+}
+
+TEST(SharedConfig, ItsDeviceBindsOnlyTheCommandsThatSample) {
+  const testing::Scratch scratch;
+  scratch.write("shared.toml", "sampler.instruction_set = 'another-machines'\n");
+  EXPECT_EQ(scratch.nadir("simulate ou --size 3 --config shared.toml --out a").status, 0);
+  EXPECT_EQ(scratch.nadir("fit ou a/measurements.csv --config shared.toml --out b").status, 2);
 }
 
 TEST_F(ResultFolder, ForceRemovesNothingOutsideTheFolder) {

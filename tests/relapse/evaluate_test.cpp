@@ -8,7 +8,7 @@
 
 #include "host/core/random.hpp"
 #include "host/diagnostics/memory_draws.hpp"
-#include "host/options/evaluate_options.hpp"
+#include "host/options/curve_options.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {
@@ -83,9 +83,9 @@ TEST(Evaluate, ScoresACohortInMemoryAndTouchesNoFile) {
   EXPECT_THAT(evaluation.findings.verdict, ::testing::Contains("Converged: 4 of 4 fits."));
   EXPECT_EQ(number_in(evaluation.tables.at("at_risk"), 0, "at_risk"), 40);
   EXPECT_GT(evaluation.scores->summary({}, {1}, probability_metric("auc")).mean, 0.8);
-  EXPECT_EQ(evaluation.streamed_tables.at("fits").collect().rows.size(), 4);
+  EXPECT_EQ(evaluation.tables.at("fits").rows.size(), 4);
 
-  const ResultTable forecasts = evaluation.streamed_tables.at("forecasts").collect();
+  const ResultTable& forecasts = evaluation.tables.at("forecasts");
   const std::uint64_t seed = evaluation.scores->options().sampler.seed;
   const std::size_t tested =
       bootstrap_split(40, seed, 1).test.size() + bootstrap_split(40, seed, 2).test.size();

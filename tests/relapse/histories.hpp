@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "host/models/progression.hpp"
-#include "host/options/forecast_options.hpp"
+#include "host/options/curve_options.hpp"
 #include "host/options/settings.hpp"
 
 namespace nadir::testing {

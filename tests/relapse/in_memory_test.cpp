@@ -4,7 +4,6 @@
 #include "host/core/errors.hpp"
 #include "host/io/model_file.hpp"
 #include "host/options/curve_options.hpp"
-#include "host/options/forecast_options.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir {

@@ -5,7 +5,6 @@
 
 #include "host/core/errors.hpp"
 #include "host/io/netcdf.hpp"
-#include "host/io/spec_json.hpp"
 #include "tests/support/files.hpp"
 
 namespace nadir::testing {

@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "host/analysis/forecast/predictor.hpp"
+#include "host/analysis/forecast/prediction.hpp"
 #include "host/core/random.hpp"
 #include "host/core/statistics.hpp"
 #include "host/diagnostics/diagnostics.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/diagnostics/draws.hpp"
+#include "host/options/common_options.hpp"
 #include "tests/relapse/histories.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/plain_model.hpp"
@@ -115,11 +115,11 @@ TEST_P(NewPatientTest, AgreesWithImportanceSamplingAndReweightsThePopulation) {
       return longer;
     }();
     std::vector<Summary> found;
-    predict_one(GetParam(), model, {&with_future, 260}, {{"x"}, {0.7}},
-                [&](const DrawStore& draws) {
-                  found = summarise(draws, draws.layout().column("rho_s"), 4);
-                  found.push_back(summarise(draws, draws.layout().column("sigma"), 1).front());
-                });
+    predict_one(
+        GetParam(), model, {&with_future, 260}, {{"x"}, {0.7}}, [&](const DrawStore& draws) {
+          found = summarise(draws, columns_of(draws.layout(), {"rho_s", "rho_r", "pi_r", "m0"}));
+          found.push_back(summarise(draws, columns_of(draws.layout(), {"sigma"})).front());
+        });
     ASSERT_EQ(found.size(), expected.size());
     for (std::size_t k = 0; k < found.size(); ++k) {
       EXPECT_NEAR(found[k].mean, expected[k].first,

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "host/analysis/evaluate/linear_forecast.hpp"
+#include "host/analysis/evaluate/replicate.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "tests/relapse/histories.hpp"

@@ -9,7 +9,7 @@
 
 #include "host/core/random.hpp"
 #include "host/models/blocked_chains.hpp"
-#include "host/options/sampler_options.hpp"
+#include "host/options/common_options.hpp"
 #include "host/options/settings.hpp"
 #include "tests/support/plain_model.hpp"
 

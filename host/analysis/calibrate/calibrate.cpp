@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "host/core/errors.hpp"
 #include "host/core/parallel.hpp"
-#include "host/diagnostics/convergence.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 #include "host/models/choose_target.hpp"
 
 namespace nadir {
@@ -28,14 +29,6 @@ std::vector<Visit> built_in_visits(const TrialDesign& design, Random& random) {
                            ? design.spacing_days
                            : std::ceil(-design.spacing_days * std::log(random.uniform()));
     visits.push_back({visits.back().time + gap});
-  }
-  return visits;
-}
-
-std::vector<Visit> borrowed_visits(const Patient& patient, std::size_t most) {
-  std::vector<Visit> visits;
-  for (const Visit& visit : patient.visits) {
-    if (visits.size() < most) visits.push_back({visit.time});
   }
   return visits;
 }
@@ -82,16 +75,6 @@ void fit_simulations(LongRun& run, const std::vector<Experiment>& experiments,
             target, context);
 }
 
-CalibrationDesigns designs_of(const Experiments& experiments) {
-  CalibrationDesigns designs{
-      describe_schedule(experiments.of_design.front().design), {}, experiments.covariates};
-  for (const auto& [design, noise, simulate] : experiments.of_design) {
-    designs.each.push_back(
-        {static_cast<double>(design.size), static_cast<double>(design.visits), noise});
-  }
-  return designs;
-}
-
 }  // namespace
 
 std::vector<TrialDesign> grid_designs(const DesignGrid& grid, const Cohort* schedule) {
@@ -133,7 +116,8 @@ std::vector<Patient> planned_patients(const TrialDesign& design, Random& random)
       patients[index].visits = built_in_visits(design, random);
     } else {
       const std::vector<Patient>& own = design.schedule->patients;
-      patients[index].visits = borrowed_visits(own[index % own.size()], design.visits);
+      for (const Visit& visit : own[index % own.size()].visits | std::views::take(design.visits))
+        patients[index].visits.push_back({visit.time});
     }
   }
   return patients;
@@ -153,8 +137,13 @@ Calibration calibrate(const std::optional<Dataset>& schedule, const CalibrateOpt
   if (!options.plan.fit_config.empty()) visits.sources.push_back({options.plan.fit_config});
   LongRun run({"simulation", count, target, visits.sources}, context);
   fit_simulations(run, experiments.of_design, options, target, context);
-  Calibration calibration =
-      conclude_calibration(options.plan, designs_of(experiments), run.finish(), context);
+  CalibrationDesigns designs{
+      describe_schedule(experiments.of_design.front().design), {}, experiments.covariates};
+  for (const auto& [design, noise, simulate] : experiments.of_design) {
+    designs.each.push_back(
+        {static_cast<double>(design.size), static_cast<double>(design.visits), noise});
+  }
+  Calibration calibration = conclude_calibration(options.plan, designs, run.finish(), context);
   calibration.findings.left_out = std::move(visits.left_out);
   calibration.findings.facts.merge(target_facts(target));
   return calibration;

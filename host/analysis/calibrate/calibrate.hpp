@@ -31,10 +31,9 @@ struct CalibrationTally {
 };
 
 struct Calibration {
-  /// calibration.csv. A shard has none: each would add its own chance of a false alarm.
-  std::optional<ResultTable> variables;
-  /// ranks, estimates and fits. They read the checkpoint, if there was one.
-  std::map<std::string, StreamedTable> streamed_tables;
+  /// calibration, but not in a shard, since each would add its own chance of a false alarm. Without
+  /// a checkpoint, which takes their rows, also ranks, estimates and fits.
+  std::map<std::string, ResultTable> tables;
   CalibrationPlan plan;
   CalibrationDesigns designs;
   CalibrationTally tally;

@@ -46,39 +46,31 @@ void count_trial(CalibrationTally& tally, DesignTally& design, std::size_t simul
   }
 }
 
-std::map<std::string, StreamedTable> simulation_tables(const CalibrationPlan& plan,
-                                                       const std::vector<DesignTally>& designs,
-                                                       const FinishedUnits& units) {
-  const auto by_trial = [&](auto rows) {
-    return [units, rows](const RowSink& sink) {
-      for (const std::size_t unit : units.numbers) {
-        rows(unit, RankedTrial::from_rows(units.read(unit)), sink);
-      }
-    };
-  };
-  const auto ranks = [plan](std::size_t unit, const RankedTrial& trial, const RowSink& sink) {
-    for (const RankedValue& value : trial.values) {
-      sink({unit + 1, value.posterior.variable, value.rank, plan.ranking.draws});
-    }
-  };
-  const auto estimates = [](std::size_t unit, const RankedTrial& trial, const RowSink& sink) {
+/// Tabulates and tallies each simulation as it is read, since all of them may not fit in memory.
+void take_simulations(Calibration& calibration, const FinishedUnits& units,
+                      const Context& context) {
+  const CalibrationPlan& plan = calibration.plan;
+  auto& tables = calibration.tables;
+  const RowSink ranks =
+      units.long_table(tables, "ranks", {"simulation", "variable", "rank", "draws"});
+  const RowSink estimates = units.long_table(
+      tables, "estimates", {"simulation", "variable", "truth", "mean", "sd", "q2.5", "q97.5"});
+  const RowSink fits =
+      units.long_table(tables, "fits",
+                       {"simulation", "size", "visits", "noise", "converged", "draws", "r_hat",
+                        "ess_bulk", "ess_tail", "divergences", "shortfall"});
+  for (const std::size_t unit : units.numbers) {
+    context.throw_if_cancelled();
+    const RankedTrial trial = RankedTrial::from_rows(units.read(unit));
+    DesignTally& design = calibration.tally.designs.at(unit / plan.simulations);
+    count_trial(calibration.tally, design, unit + 1, trial, plan.ranking.draws);
+    fits(fit_row(unit + 1, design, trial));
     for (const auto& [rank, truth, posterior] : trial.values) {
-      sink({unit + 1, posterior.variable, as_single(truth), as_single(posterior.mean),
-            as_single(posterior.sd), as_single(posterior.q2_5), as_single(posterior.q97_5)});
+      ranks({unit + 1, posterior.variable, rank, plan.ranking.draws});
+      estimates({unit + 1, posterior.variable, as_single(truth), as_single(posterior.mean),
+                 as_single(posterior.sd), as_single(posterior.q2_5), as_single(posterior.q97_5)});
     }
-  };
-  const auto fits = [plan, designs](std::size_t unit, const RankedTrial& trial,
-                                    const RowSink& sink) {
-    sink(fit_row(unit + 1, designs.at(unit / plan.simulations), trial));
-  };
-  return {
-      {"ranks", {{"simulation", "variable", "rank", "draws"}, by_trial(ranks)}},
-      {"estimates",
-       {{"simulation", "variable", "truth", "mean", "sd", "q2.5", "q97.5"}, by_trial(estimates)}},
-      {"fits",
-       {{"simulation", "size", "visits", "noise", "converged", "draws", "r_hat", "ess_bulk",
-         "ess_tail", "divergences", "shortfall"},
-        by_trial(fits)}}};
+  }
 }
 
 /// A sentence on each variable that failed, by its p-value.
@@ -149,13 +141,8 @@ void judge_convergence(Findings& findings, const CalibrationTally& tally, double
 Calibration conclude_calibration(const CalibrationPlan& plan, const CalibrationDesigns& designs,
                                  const FinishedUnits& units, const Context& context) {
   Calibration calibration{.plan = plan, .designs = designs, .tally = {designs.each}};
-  calibration.streamed_tables = simulation_tables(plan, designs.each, units);
+  take_simulations(calibration, units, context);
   CalibrationTally& tally = calibration.tally;
-  for (const std::size_t unit : units.numbers) {
-    context.throw_if_cancelled();
-    count_trial(tally, tally.designs.at(unit / plan.simulations), unit + 1,
-                RankedTrial::from_rows(units.read(unit)), plan.ranking.draws);
-  }
   std::erase_if(tally.designs, [](const DesignTally& design) { return design.variables.empty(); });
   Findings& findings = calibration.findings;
   findings.facts = {{"schedule", designs.schedule},
@@ -163,7 +150,7 @@ Calibration conclude_calibration(const CalibrationPlan& plan, const CalibrationD
                     {"fits", tally.fits},
                     {"fits_not_converged", tally.not_converged}};
   if (units.whole_run) {
-    ResultTable& table = calibration.variables.emplace();
+    ResultTable& table = calibration.tables["calibration"];
     table.columns = {"variable",    "size",     "visits",     "noise",       "simulations",
                      "calibrated",  "p_value",  "p_adjusted", "coverage_50", "coverage_90",
                      "coverage_95", "width_95", "bias",       "rmse",        "contraction"};

@@ -7,10 +7,8 @@
 #include <limits>
 
 #include "host/analysis/calibrate/experiment.hpp"
+#include "host/analysis/fit/fit_curve.hpp"
 #include "host/core/errors.hpp"
-#include "host/core/result_table.hpp"
-#include "host/core/statistics.hpp"
-#include "host/data/encoding.hpp"
 #include "host/models/curve_posterior.hpp"
 #include "host/models/simulate.hpp"
 #include "host/models/visit_law.hpp"
@@ -106,58 +104,54 @@ void refuse_unrepresentable(const Cohort& cohort, const Simulation& simulation) 
   }
 }
 
-class CurveSimulator {
- public:
-  CurveSimulator(const CurveCalibration& options, const TrialDesign& design, Design covariates)
-      : design_(design),
-        own_covariates_(std::move(covariates)),
-        simulated_columns_(options.simulated_covariates),
-        model_(calibrated_model(options.simulated)),
-        fitted_model_(calibrated_model(options.fitted)),
-        fitted_censoring_(options.fitted.censoring),
-        simulation_{.model = model_,
-                    .detection_limit = simulated_detection_limit(options),
-                    .stop_at = options.stop_at} {}
+struct CurveSimulator {
+  TrialDesign design;
+  Design own_covariates;
+  CurveCalibration options;
+  ModelSpec model = calibrated_model(options.simulated);
+  ModelSpec fitted_model = calibrated_model(options.fitted);
 
   double noise() const {
-    return significant(std::exp(shared_parameters(model_)[model_.index().noise(0)].prior.centre));
+    return significant(std::exp(shared_parameters(model)[model.index().noise(0)].prior.centre));
   }
 
   Trial operator()(RandomKey key) const {
     Random random(key);
-    const std::vector<Patient> planned = planned_patients(design_, random);
-    Design covariates = own_covariates_.columns.empty()
-                            ? simulated_covariates(simulated_columns_, design_.size, random)
-                            : covariates_in_turn(own_covariates_, design_.size);
+    const std::vector<Patient> planned = planned_patients(design, random);
+    Design covariates =
+        own_covariates.columns.empty()
+            ? simulated_covariates(options.simulated_covariates, design.size, random)
+            : covariates_in_turn(own_covariates, design.size);
     Trial trial;
-    Simulation simulation = simulation_;
+    Simulation simulation{.model = model,
+                          .detection_limit = simulated_detection_limit(options),
+                          .stop_at = options.stop_at};
     simulation.visits_of = planned;
     simulation.population = draw_population(random, trial.truth);
     draw_coefficients(covariates.columns.size(), random, simulation.population, trial.truth);
     SimulatedCohort made =
-        simulate_cohort(simulation, design_.size, covariates, derive_key(random(), {}));
+        simulate_cohort(simulation, design.size, covariates, derive_key(random(), {}));
     refuse_unrepresentable(made.cohort, simulation);
 
-    const std::vector<std::string> names = model_.curve.effect_names();
+    const std::vector<std::string> names = model.curve.effect_names();
     for (std::size_t k = 0; k < names.size(); ++k) {
       for (const auto& effects : made.effects) trial.truth[names[k]].push_back(effects[k]);
     }
-    trial.log_likelihood = [model = model_, cohort = made.cohort](const Parameters& parameters) {
-      return curve_log_likelihood(model, cohort, parameters);
+    trial.log_likelihood = [simulated = model, cohort = made.cohort](const Parameters& parameters) {
+      return curve_log_likelihood(simulated, cohort, parameters);
     };
-    trial.posterior = [model = fitted_model_, cohort = as_fitted(std::move(made.cohort)),
+    trial.posterior = [fitted = fitted_model, cohort = as_fitted(std::move(made.cohort)),
                        covariates = std::move(covariates)] {
-      CurveFit fit = whole_cohort_fit(cohort, model);
+      CurveFit fit = whole_cohort_fit(cohort, fitted);
       fit.design = covariates;
       return curve_posterior(std::move(fit));
     };
     return trial;
   }
 
- private:
   Population draw_population(Random& random, Parameters& truth) const {
     Population values;
-    for (int d = 0; const SharedParameter& parameter : shared_parameters(model_)) {
+    for (int d = 0; const SharedParameter& parameter : shared_parameters(model)) {
       const double x = values.shared.at(d++) = draw_from(parameter.prior, random);
       truth[parameter.variable].push_back(natural_scale(parameter.transform, x));
     }
@@ -167,11 +161,11 @@ class CurveSimulator {
   void draw_coefficients(std::size_t columns, Random& random, Population& values,
                          Parameters& truth) const {
     if (columns == 0) return;
-    const HorseshoePrior& prior = model_.population.horseshoe;
+    const HorseshoePrior& prior = model.population.horseshoe;
     const double tau0 =
-        prior.global_scale(columns, design_.size) *
-        (prior.times_sigma ? std::exp(values.shared.at(model_.index().noise(0))) : 1);
-    for (const int effect : model_.population.regressed) {
+        prior.global_scale(columns, design.size) *
+        (prior.times_sigma ? std::exp(values.shared.at(model.index().noise(0))) : 1);
+    for (const int effect : model.population.regressed) {
       const double tau = tau0 * draw_half_t2(random);
       const double c2 =
           prior.slab_scale / boost::random::gamma_distribution<double>(prior.slab_shape)(random);
@@ -179,7 +173,7 @@ class CurveSimulator {
         const double u = tau * draw_half_t2(random);
         values.beta.push_back(random.normal() * u * std::sqrt(c2 / (c2 + u * u)));
       }
-      const std::string name = model_.curve.effect_names()[effect];
+      const std::string name = model.curve.effect_names()[effect];
       truth["tau_" + name] = {tau};
       truth["c2_" + name] = {c2};
       truth["beta_" + name].assign(values.beta.end() - static_cast<std::ptrdiff_t>(columns),
@@ -188,20 +182,12 @@ class CurveSimulator {
   }
 
   Cohort as_fitted(Cohort cohort) const {
-    if (fitted_censoring_ == Censoring::left) return cohort;
+    if (options.fitted.censoring == Censoring::left) return cohort;
     for (Patient& patient : cohort.patients) {
       for (Visit& visit : patient.visits) visit.censored = false;
     }
     return cohort;
   }
-
-  TrialDesign design_;
-  Design own_covariates_;
-  std::size_t simulated_columns_;
-  ModelSpec model_;
-  ModelSpec fitted_model_;
-  Censoring fitted_censoring_;
-  Simulation simulation_;
 };
 
 /// Applies the baseline window to the schedule's times, whatever its values. Gives its covariates.
@@ -213,8 +199,7 @@ Design prepare_curve_schedule(Cohort& schedule, const Dataset& data,
   prepare_for_curve(schedule, options.simulated);
   const Covariates covariates(data, schedule, options.covariates);
   if (covariates.empty()) return {};
-  std::ranges::copy(covariates.sources(), std::back_inserter(schedule.sources));
-  std::ranges::copy(covariates.left_out(), std::back_inserter(schedule.left_out));
+  add_provenance(schedule, covariates);
   const CovariateValues values = covariates.at();
   return Encoding::learn(values).apply(values);
 }
@@ -241,7 +226,7 @@ Experiments make_experiments(const CurveCalibration& options, const DesignGrid& 
       if (options.fitted.sigma_scale == options.simulated.sigma_scale)
         noisy.fitted.sigma_scale = design.noise;
     }
-    const CurveSimulator simulator(noisy, design, covariates);
+    const CurveSimulator simulator{design, covariates, noisy};
     experiments.of_design.push_back({design, simulator.noise(), simulator});
   }
   return experiments;

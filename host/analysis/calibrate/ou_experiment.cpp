@@ -60,7 +60,7 @@ struct OuSimulator {
       const auto representable = [](double value) {
         return std::isfinite(static_cast<float>(value));
       };
-      if (!std::all_of(series.values.begin(), series.values.end(), representable)) {
+      if (!std::ranges::all_of(series.values, representable)) {
         throw InputError("the prior gives a value that cannot be represented; narrow the prior.");
       }
       cohort.series.push_back(std::move(series));

@@ -7,9 +7,10 @@
 #include <boost/math/special_functions/beta.hpp>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "host/core/statistics.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 
 namespace nadir {
 namespace {
@@ -34,16 +35,8 @@ std::vector<double> thinned_column(const DrawStore& store, std::size_t column, s
 
 /// The truth takes any place among the draws that equal it (Talts et al. 2018).
 std::size_t rank_among(const std::vector<double>& draws, double truth, Random& random) {
-  const auto below = std::count_if(draws.begin(), draws.end(), [&](double x) { return x < truth; });
-  return below + random.index(std::count(draws.begin(), draws.end(), truth) + 1);
-}
-
-/// Rounded as draws are, so that the truth is one more of their kind.
-Parameters in_single_precision(Parameters parameters) {
-  for (auto& [name, values] : parameters) {
-    for (double& value : values) value = static_cast<float>(value);
-  }
-  return parameters;
+  const auto below = std::ranges::count_if(draws, [&](double x) { return x < truth; });
+  return below + random.index(std::ranges::count(draws, truth) + 1);
 }
 
 // A function of both data and parameters catches what no parameter's own rank can, such as a
@@ -59,15 +52,11 @@ RankedValue rank_log_likelihood(const Trial& trial, const Parameters& truth, con
     }
   }
   std::vector<double> values(kept);
-  std::transform(draws.begin(), draws.end(), values.begin(), std::cref(trial.log_likelihood));
+  std::ranges::transform(draws, values.begin(), std::cref(trial.log_likelihood));
   RankedValue ranked{.truth = trial.log_likelihood(truth), .posterior = {"log_likelihood"}};
   ranked.rank = rank_among(values, ranked.truth, random);
   for (const auto figure : journalled_figures) ranked.posterior.*figure = undefined;
   return ranked;
-}
-
-std::size_t whole_datum(const Datum& datum) {
-  return static_cast<std::size_t>(std::get<double>(datum.value));
 }
 
 /// P(X <= count), where X is how many of the sample fall on `part` of the `values` values.
@@ -83,15 +72,11 @@ double binomial_at_most(std::size_t count, std::size_t sample, std::size_t part,
 EcdfBand pointwise_band(std::size_t sample, std::size_t values, double tail) {
   EcdfBand band{std::vector(values, sample), std::vector(values, sample)};
   for (std::size_t part = 1; part < values; ++part) {
-    std::size_t low = 0;
-    for (std::size_t high = sample; low < high;) {
-      const std::size_t middle = (low + high) / 2;
-      if (binomial_at_most(middle, sample, part, values) > tail) {
-        high = middle;
-      } else {
-        low = middle + 1;
-      }
-    }
+    const auto too_few = [&](std::size_t count) {
+      return binomial_at_most(count, sample, part, values) <= tail;
+    };
+    const std::size_t low =
+        *std::ranges::partition_point(std::views::iota(std::size_t{0}, sample), too_few);
     band.lower[part - 1] = low;
     band.upper[values - part - 1] = sample - low;
   }
@@ -156,10 +141,12 @@ std::vector<std::size_t> ranked_columns(const DrawLayout& layout, const Paramete
 RankedTrial rank_trial(const Trial& trial, const FitResult& fit, const RankingPlan& plan,
                        Random random) {
   const DrawStore& store = *fit.draws;
-  const Parameters truth = in_single_precision(trial.truth);
+  Parameters truth = trial.truth;
   std::vector<double> truth_by_column(store.layout().columns());
-  for (const auto& [name, values] : truth) {
-    std::copy(values.begin(), values.end(), &truth_by_column[store.layout().column(name)]);
+  for (auto& [name, values] : truth) {
+    // Rounded as draws are, so that the truth is one more of their kind.
+    for (double& value : values) value = static_cast<float>(value);
+    std::ranges::copy(values, &truth_by_column[store.layout().column(name)]);
   }
   const Verdict& verdict = fit.verdict;
   RankedTrial ranked{.converged = verdict.converged,
@@ -190,19 +177,16 @@ UnitRows RankedTrial::rows() const {
 
 RankedTrial RankedTrial::from_rows(const UnitRows& rows) {
   const std::vector<Datum>& fit = rows.at("fit").at(0);
+  const auto whole = [](const Datum& cell) { return static_cast<std::size_t>(cell.number()); };
   RankedTrial trial{.converged = std::get<bool>(fit.at(0).value),
-                    .draws = whole_datum(fit.at(1)),
-                    .divergences = whole_datum(fit.at(2)),
-                    .sampler = std::get<std::string>(fit.at(3).value),
-                    .shortfall = std::get<std::string>(fit.at(4).value)};
+                    .draws = whole(fit.at(1)),
+                    .divergences = whole(fit.at(2)),
+                    .sampler = fit.at(3).text(),
+                    .shortfall = fit.at(4).text()};
   for (const std::vector<Datum>& row : rows.at("values")) {
-    RankedValue value{whole_datum(row.at(1)),
-                      std::get<double>(row.at(2).value),
-                      {std::get<std::string>(row.at(0).value)}};
+    RankedValue value{whole(row.at(1)), row.at(2).number(), {row.at(0).text()}};
     std::size_t cell = 3;
-    for (const auto figure : journalled_figures) {
-      value.posterior.*figure = std::get<double>(row.at(cell++).value);
-    }
+    for (const auto figure : journalled_figures) value.posterior.*figure = row.at(cell++).number();
     trial.values.push_back(std::move(value));
   }
   return trial;

@@ -87,96 +87,79 @@ ResultTable at_risk_table(const ResultTable& cohort, const StudyScores& scores) 
   return table;
 }
 
-/// One replicate, landmark and model.
-struct StudyCell {
-  const StudyScores& scores;
-  const ReplicateResult& replicate;
-  std::size_t index;  ///< of the replicate, among those scored
-  std::size_t landmark;
-  std::size_t model;
-};
-
-void forecast_rows(const StudyCell& cell, const TableRow& key, const RowSink& sink) {
-  const LandmarkResult& landmark = cell.replicate.landmarks[cell.landmark];
-  const ModelForecasts& forecasts = landmark.models[cell.model];
-  TableRow row = key;
-  for (std::size_t i = 0; i < landmark.outcomes.size(); ++i) {
-    const WindowOutcome& outcome = landmark.outcomes[i];
-    const double label = outcome.status == WindowStatus::event ? 1 : 0;
-    row.resize(key.size());
-    row.insert(row.end(), {cell.replicate.test_patients[i], forecasts.probability[i],
-                           outcome.known() ? label : undefined, outcome.weight,
-                           status_name(outcome.status), as_single(forecasts.mcse[i])});
-    sink(row);
-  }
+/// A limit that was not given differs between replicates, and fits.csv has each.
+std::string describe_zeros(const FitRecord& fit, const ModelOptions& model,
+                           const std::string& unit) {
+  if (model.censoring == Censoring::exact) return "an exact value";
+  const std::string limit =
+      fit.zero_limit > 0 && !model.error.zero_limit
+          ? "a limit chosen from the training patients"
+          : fmt::format("{:.3g}{}{}", fit.zero_limit, unit.empty() ? "" : " ", unit);
+  return "censored at " + limit + (fit.false_zeros ? " unless it was a false zero" : "");
 }
 
-void fit_rows(const StudyCell& cell, const TableRow& key, const RowSink& sink) {
-  const auto& fit = cell.replicate.landmarks[cell.landmark].models[cell.model].fit;
-  if (fit) sink(joined(key, fit->row()));
-}
-
-void score_rows(const StudyCell& cell, const TableRow& key, const RowSink& sink) {
-  TableRow row = key;
-  for (const MetricChoice metric : all_metrics_under(cell.scores.options().threshold)) {
-    row.emplace_back(cell.scores.value(cell.index, cell.landmark, cell.model, metric));
-  }
-  sink(row);
-}
-
-/// The tables that grow with the replicates. `scores` must have taken exactly these.
-void tabulate_replicates(std::map<std::string, StreamedTable>& tables,
-                         const std::shared_ptr<const StudyScores>& scores,
-                         const FinishedUnits& units) {
-  const auto table = [&](const std::vector<std::string>& columns, auto rows) {
-    const auto each = [scores, units, rows](const RowSink& sink) {
-      const EvaluateOptions& options = scores->options();
-      for (std::size_t index = 0; index < units.numbers.size(); ++index) {
-        const std::size_t unit = units.numbers[index];
-        const auto replicate = ReplicateResult::from_rows(units.read(unit), options);
-        for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
-          for (std::size_t model = 0; model < options.models.size(); ++model) {
-            const TableRow key{unit + 1, options.landmarks[l], options.model_name(model)};
-            rows({*scores, replicate, index, l, model}, key, sink);
-          }
-        }
-      }
+/// Tabulates and tallies each replicate as it is read, since all of them may not fit in memory.
+class ReplicateTables {
+ public:
+  ReplicateTables(Evaluation& evaluation, const FinishedUnits& units)
+      : evaluation_(evaluation), options_(evaluation.scores->options()) {
+    const auto table = [&](const char* name, const std::vector<std::string>& columns) {
+      return units.long_table(evaluation.tables, name,
+                              joined({"replicate", "landmark", "model"}, columns));
     };
-    return StreamedTable{joined({"replicate", "landmark", "model"}, columns), each};
-  };
-  std::vector<std::string> metrics;
-  for (const MetricChoice metric : all_metrics_under(scores->options().threshold)) {
-    metrics.emplace_back(metric.name);
+    std::vector<std::string> metrics;
+    for (const MetricChoice metric : all_metrics_under(options_.threshold))
+      metrics.emplace_back(metric.name);
+    scores_ = table("replicates", metrics);
+    fits_ = table("fits", FitRecord::columns());
+    forecasts_ =
+        table("forecasts", {"patient", "probability", "outcome", "weight", "status", "mcse"});
   }
-  tables["replicates"] = table(metrics, score_rows);
-  tables["fits"] = table(FitRecord::columns(), fit_rows);
-  tables["forecasts"] =
-      table({"patient", "probability", "outcome", "weight", "status", "mcse"}, forecast_rows);
-}
 
-void tally_fits(FitTally& tally, std::size_t number, const ReplicateResult& replicate,
-                const EvaluateOptions& options) {
-  if (options.models.back() != StudyModel::linear && !replicate.landmarks[0].models.back().fit) {
-    ++tally.unfitted_replicates;
-  }
-  for (std::size_t at = 0; at < tally.worst_r_hat.size(); ++at) {
-    const std::size_t l = at / options.models.size();
-    const std::size_t model = at % options.models.size();
-    const std::optional<FitRecord>& fit = replicate.landmarks[l].models[model].fit;
-    if (!fit) continue;
-    ++tally.fits;
-    tally.extended += fit->retunes > 0 ? 1 : 0;
-    tally.sampler = fit->sampler;
-    tally.errors.insert(fit->error);
-    if (!fit->converged) {
-      tally.failures.rows.push_back(
-          {number, options.landmarks[l], options.model_name(model), fit->shortfall});
+  /// The replicate must be the latest that the scores took.
+  void add(std::size_t number, const ReplicateResult& replicate) {
+    for (std::size_t l = 0; l < options_.landmarks.size(); ++l) {
+      for (std::size_t model = 0; model < options_.models.size(); ++model) {
+        const TableRow key{number, options_.landmarks[l], options_.model_name(model)};
+        const ModelForecasts& forecasts = replicate.landmarks[l].models[model];
+        TableRow row = key;
+        for (const MetricChoice metric : all_metrics_under(options_.threshold))
+          row.emplace_back(evaluation_.scores->latest(l, model, metric));
+        scores_(row);
+        for (std::size_t i = 0; i < replicate.test_patients.size(); ++i) {
+          const WindowOutcome& outcome = replicate.landmarks[l].outcomes[i];
+          const double label = outcome.status == WindowStatus::event ? 1 : 0;
+          row.resize(key.size());
+          row.insert(row.end(), {replicate.test_patients[i], forecasts.probability[i],
+                                 outcome.known() ? label : undefined, outcome.weight,
+                                 status_name(outcome.status), as_single(forecasts.mcse[i])});
+          forecasts_(row);
+        }
+        if (forecasts.fit) add_fit(key, l * options_.models.size() + model, *forecasts.fit);
+      }
     }
-    tally.worst_r_hat[at] = std::fmax(tally.worst_r_hat[at], fit->r_hat);
-    tally.least_ess[at] = std::fmin(tally.least_ess[at], std::fmin(fit->ess_bulk, fit->ess_tail));
-    tally.worst_mcse[at] = std::fmax(tally.worst_mcse[at], fit->mcse);
   }
-}
+
+ private:
+  void add_fit(const TableRow& key, std::size_t at, const FitRecord& fit) {
+    fits_(joined(key, fit.row()));
+    FitTally& tally = evaluation_.fits;
+    ++tally.fits;
+    tally.extended += fit.retunes > 0 ? 1 : 0;
+    tally.sampler = fit.sampler;
+    tally.errors.insert(fit.error);
+    tally.tails.insert(fit.tails == name_of(Tails::student) ? "Student" : fit.tails);
+    tally.zeros.insert(describe_zeros(fit, options_.model, evaluation_.cohort.unit));
+    if (!fit.converged) tally.failures.rows.push_back(joined(key, {fit.shortfall}));
+    tally.worst_r_hat[at] = std::fmax(tally.worst_r_hat[at], fit.r_hat);
+    tally.least_ess[at] = std::fmin(tally.least_ess[at], std::fmin(fit.ess_bulk, fit.ess_tail));
+    tally.worst_mcse[at] = std::fmax(tally.worst_mcse[at], fit.mcse);
+  }
+
+  Evaluation& evaluation_;
+  const EvaluateOptions& options_;
+  RowSink scores_, fits_, forecasts_;
+};
 
 Findings judge_fits(const FitTally& tally, double failed_share) {
   const std::size_t failed = tally.failures.rows.size();
@@ -282,11 +265,14 @@ Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort
   FitTally& tally = evaluation.fits;
   tally.worst_r_hat.assign(options.landmarks.size() * options.models.size(), undefined);
   tally.least_ess = tally.worst_mcse = tally.worst_r_hat;
+  ReplicateTables tables(evaluation, replicates);
   for (const std::size_t unit : replicates.numbers) {
     context.throw_if_cancelled();
     const auto replicate = ReplicateResult::from_rows(replicates.read(unit), options);
     scores->add(replicate);
-    tally_fits(tally, unit + 1, replicate, options);
+    tables.add(unit + 1, replicate);
+    if (options.models.back() != StudyModel::linear && !replicate.landmarks[0].models.back().fit)
+      ++tally.unfitted_replicates;
   }
   Findings& findings = evaluation.findings = judge_fits(tally, options.failed_share);
   add_study_findings(findings.verdict, *scores, tally);
@@ -295,7 +281,6 @@ Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort
   evaluation.tables["at_risk"] = at_risk_table(cohort.at_risk, *scores);
   tabulate_by_landmark(evaluation.tables, *scores);
   tabulate_overall(evaluation.tables, *scores);
-  tabulate_replicates(evaluation.streamed_tables, scores, replicates);
   return evaluation;
 }
 

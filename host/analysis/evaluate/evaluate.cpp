@@ -23,8 +23,7 @@ void run_replicates(LongRun& run, const Study& study, Target target, const Conte
   const std::vector<PlannedFit> fits = planned_fits(study);
   std::vector<std::size_t> units;  // those with fits
   for (const std::size_t unit : run.pending()) {
-    if (!fits.empty() && study.can_fit(bootstrap_split(study.cohort.patients.size(),
-                                                       options.sampler.seed, unit + 1))) {
+    if (!fits.empty() && study.can_fit(unit + 1)) {
       units.push_back(unit);
     } else {
       run.save(unit, Replicate(study, unit + 1).result().to_rows());
@@ -33,8 +32,7 @@ void run_replicates(LongRun& run, const Study& study, Target target, const Conte
   std::vector<ErrorFamily> errors(options.replicates);
   std::atomic<double> chosen = 0;
   parallel_for(units.size(), [&](std::size_t i) {
-    errors[units[i]] = study.error_for(
-        bootstrap_split(study.cohort.patients.size(), options.sampler.seed, units[i] + 1), context);
+    errors[units[i]] = study.error_for(units[i] + 1, context);
     context.progress("Choosing errors", (chosen += 1) / static_cast<double>(units.size()));
   });
   // A replicate is held from its first fit to its last, so that memory is flat in their number.

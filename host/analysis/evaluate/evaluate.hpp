@@ -14,7 +14,8 @@ struct FitTally {
   std::size_t extended = 0;  ///< by tuning again
   std::size_t unfitted_replicates = 0;
   std::string sampler;
-  std::set<std::string> errors;  ///< the error models that replicates chose
+  /// In words, what replicates chose for the error's scale, its tails and bare zeros.
+  std::set<std::string> errors, tails, zeros;
   ResultTable failures{.columns = {"replicate", "landmark", "model", "shortfall"},
                        .title = "Fits that did not converge"};
   /// Over the replicates, for each landmark and then each model; NaN for `linear`.
@@ -24,10 +25,9 @@ struct FitTally {
 };
 
 struct Evaluation {
-  /// metrics, thresholds, differences, overall, calibration and at_risk.
+  /// metrics, thresholds, differences, overall, calibration and at_risk. Without a checkpoint,
+  /// which takes their rows, also forecasts, fits and replicates.
   std::map<std::string, ResultTable> tables;
-  /// forecasts, fits and replicates. They read the checkpoint, if there was one.
-  std::map<std::string, StreamedTable> streamed_tables;
   std::shared_ptr<const StudyScores> scores;  ///< with the options
   FitTally fits;
   StudyCohort cohort;

@@ -1,8 +1,8 @@
-#include "host/analysis/evaluate/linear_forecast.hpp"
-
+// `linear`, the comparator: a straight line through the last two values.
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/evaluate/replicate.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
@@ -12,8 +12,7 @@ double linear_forecast(const ProgressionRule& rule, std::span<const Visit> visit
   std::vector<Assessment> known = assessments(rule, visits);
   std::erase_if(known, [&](const Assessment& day) { return day.time > landmark; });
   if (known.empty() || !(sd > 0)) return undefined;
-  double nadir = INFINITY;
-  for (const Assessment& day : known) nadir = std::min(nadir, day.value);
+  const double nadir = std::ranges::min(known, {}, &Assessment::value).value;
   const Assessment& last = known.back();
   double centre = last.value;
   if (known.size() > 1) {

@@ -15,7 +15,7 @@ namespace {
 WindowStatus window_status(const FollowUp& patient, ForecastWindow window, LostPatients lost) {
   const auto& [days, event, further, clear_until] = patient;
   if (event && event->confirmed <= window.landmark) return WindowStatus::progressed_before;
-  const auto next = std::upper_bound(days.begin(), days.end(), window.landmark);
+  const auto next = std::ranges::upper_bound(days, window.landmark);
   if (next == days.begin()) return WindowStatus::no_value;
   if (event && event->day <= window.end) return WindowStatus::event;
   if (next == days.end()) return WindowStatus::left_before;
@@ -37,10 +37,8 @@ void weigh_by_censoring(std::vector<WindowOutcome>& outcomes, const std::vector<
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     if (outcomes[i].at_risk()) order.push_back(i);
   }
-  std::stable_sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
-    return std::pair(exits[left], !outcomes[left].known()) <
-           std::pair(exits[right], !outcomes[right].known());
-  });
+  std::ranges::stable_sort(order, {},
+                           [&](auto i) { return std::pair(exits[i], !outcomes[i].known()); });
   double weight = 1;
   auto remaining = static_cast<double>(order.size());
   for (const std::size_t i : order) {

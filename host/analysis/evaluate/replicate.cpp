@@ -4,8 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "host/analysis/evaluate/linear_forecast.hpp"
-#include "host/analysis/forecast/predictor.hpp"
+#include "host/analysis/forecast/prediction.hpp"
 #include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
 #include "host/models/curve_posterior.hpp"
@@ -15,12 +14,9 @@ namespace {
 
 using DatumRow = std::vector<Datum>;
 
-DatumRow number_row(const std::vector<double>& numbers) { return {numbers.begin(), numbers.end()}; }
-
 std::vector<double> row_numbers(const DatumRow& row) {
-  std::vector<double> numbers;
-  numbers.reserve(row.size());
-  for (const Datum& cell : row) numbers.push_back(std::get<double>(cell.value));
+  std::vector<double> numbers(row.size());
+  std::ranges::transform(row, numbers.begin(), &Datum::number);
   return numbers;
 }
 
@@ -77,12 +73,6 @@ std::vector<Member> training_members(const Cohort& cohort,
   return members;
 }
 
-/// The user's choices are for the cohort's fits, and the GPU is busy with those.
-SamplerSettings for_new_patients(SamplerSettings sampler) {
-  sampler.warmup = sampler.draws = sampler.thin = std::nullopt;
-  return sampler;
-}
-
 }  // namespace
 
 std::vector<std::string> FitRecord::columns() {
@@ -108,8 +98,8 @@ UnitRows ReplicateResult::to_rows() const {
       weights.emplace_back(outcome.weight);
     }
     for (const ModelForecasts& model : landmark.models) {
-      rows["probability"].push_back(number_row(model.probability));
-      rows["mcse"].push_back(number_row(model.mcse));
+      rows["probability"].emplace_back(model.probability.begin(), model.probability.end());
+      rows["mcse"].emplace_back(model.mcse.begin(), model.mcse.end());
       rows["fit"].push_back(model.fit ? model.fit->row() : DatumRow());
     }
   }
@@ -118,17 +108,16 @@ UnitRows ReplicateResult::to_rows() const {
 
 ReplicateResult ReplicateResult::from_rows(const UnitRows& rows, const EvaluateOptions& options) {
   ReplicateResult result;
-  for (const Datum& id : rows.at("patients").at(0)) {
-    result.test_patients.push_back(std::get<std::string>(id.value));
-  }
+  for (const Datum& id : rows.at("patients").at(0)) result.test_patients.push_back(id.text());
   const std::size_t models = options.models.size();
   for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
     LandmarkResult& landmark = result.landmarks.emplace_back();
-    landmark.training_rate = row_numbers(rows.at("training_rate").at(l)).at(0);
-    const std::vector<double> statuses = row_numbers(rows.at("status").at(l));
-    const std::vector<double> weights = row_numbers(rows.at("weight").at(l));
+    landmark.training_rate = rows.at("training_rate").at(l).at(0).number();
+    const DatumRow& statuses = rows.at("status").at(l);
+    const DatumRow& weights = rows.at("weight").at(l);
     for (std::size_t i = 0; i < result.test_patients.size(); ++i) {
-      landmark.outcomes.push_back({static_cast<WindowStatus>(statuses.at(i)), weights.at(i)});
+      landmark.outcomes.push_back(
+          {static_cast<WindowStatus>(statuses.at(i).number()), weights.at(i).number()});
     }
     for (std::size_t row = l * models; row < (l + 1) * models; ++row) {
       landmark.models.push_back({row_numbers(rows.at("probability").at(row)),
@@ -160,7 +149,7 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
     : study_(study),
       number_(number),
       fits_(std::move(fits)),
-      split_(bootstrap_split(study.cohort.patients.size(), study.options.sampler.seed, number)),
+      split_(study.split_of(number)),
       running_(fits_.size()) {
   const EvaluateOptions& options = study.options;
   for (const std::size_t i : split_.training) training_.push_back(&study.cohort.patients[i]);
@@ -179,7 +168,7 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
                                  ? further_event_risk(study.follow_ups, split_.training, window)
                                  : 0);
   }
-  if (options.models.front() == StudyModel::linear) forecast_linearly(0);
+  if (options.models.front() == StudyModel::linear) forecast_linearly();
   if (fits_.empty()) return;
   model_ = model_spec(study.options.model, error, training_, study.cohort.unit);
   monitoring_ = learn_monitoring(training_);
@@ -194,15 +183,14 @@ void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size
   if (forecasts.fit && (std::isnan(mcse) || mcse > forecasts.fit->mcse)) forecasts.fit->mcse = mcse;
 }
 
-void Replicate::forecast_linearly(std::size_t model) {
+void Replicate::forecast_linearly() {
   const EvaluateOptions& options = study_.options;
   const ProgressionRule& rule = study_.forecast.rule;
   const double sd = options.linear_sd ? *options.linear_sd : estimate_linear_sd(rule, training_);
   for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
     const auto [landmark, end] = options.window(l);
     for (std::size_t i = 0; i < split_.test.size(); ++i) {
-      const std::vector<Visit>& visits = study_.cohort.patients[split_.test[i]].visits;
-      keep_forecast(l, model, i, linear_forecast(rule, visits, landmark, end, sd), 0);
+      keep_forecast(l, 0, i, linear_forecast(rule, test_[i]->visits, landmark, end, sd), 0);
     }
   }
 }
@@ -273,8 +261,11 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
   const SavedModel saved{.spec = model_,
                          .population = population_draws(model_, *done.draws, most_saved_draws),
                          .monitoring = monitoring_};
-  const Predictor predictor(saved, study_.forecast, for_new_patients(study_.options.sampler),
-                            options.max_mcse, context.device.cpu_target);
+  // The user's choices are for the cohort's fits, and the GPU is busy with those.
+  SamplerSettings sampler = options.sampler;
+  sampler.warmup = sampler.draws = sampler.thin = std::nullopt;
+  const Predictor predictor(saved, study_.forecast, sampler, options.max_mcse,
+                            context.device.cpu_target);
   const std::optional<Encoding>& encoding = running_[fit].encoding;
   for (std::size_t l = planned.first_landmark; l < planned.first_landmark + planned.landmarks;
        ++l) {

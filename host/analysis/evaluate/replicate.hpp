@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "host/analysis/evaluate/study.hpp"
-#include "host/analysis/forecast/forecaster.hpp"
 #include "host/analysis/long_run/long_run.hpp"
 #include "host/data/encoding.hpp"
 #include "host/engine/batch.hpp"
@@ -70,6 +69,16 @@ struct PlannedFit {
 
 std::vector<PlannedFit> planned_fits(const Study& study);
 
+/// `linear`: the chance that a line through the last two values up to the landmark, each with an
+/// error of SD `sd`, is at the frozen threshold on the day `end`. NaN without a value, or if `sd`
+/// is not above 0.
+double linear_forecast(const ProgressionRule& rule, std::span<const Visit> visits, double landmark,
+                       double end, double sd);
+
+/// The SD of a value about the line through its two neighbours (Gasser, Sroka and Jennen-Steinmetz
+/// 1986), passing over zeros. NaN if no patient has three non-zero values in a row.
+double estimate_linear_sd(const ProgressionRule& rule, std::span<const Patient* const> patients);
+
 /// Its fits may be made and finished on several threads at once.
 class Replicate {
  public:
@@ -93,7 +102,7 @@ class Replicate {
 
   /// The test patients that get a forecast at this landmark.
   std::vector<std::size_t> entrants(std::size_t landmark) const;
-  void forecast_linearly(std::size_t model);
+  void forecast_linearly();  ///< as the first model
   void keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
                      double probability, double mcse);
   void predict_test_patients(std::size_t fit, const FitResult& done, const Context& context);

@@ -3,14 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
+#include "host/analysis/fit/fit_curve.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
 #include "host/models/curve_posterior.hpp"
-#include "host/models/error_choice.hpp"
 
 namespace nadir {
 namespace {
@@ -21,8 +20,7 @@ constexpr int warmup_of_study = 160;
 std::vector<CovariateValues> covariates_by_landmark(Study& study, const Dataset& data) {
   if (study.options.models.back() != StudyModel::covariates) return {};
   const Covariates covariates(data, study.cohort, study.options.covariates);
-  std::ranges::copy(covariates.sources(), std::back_inserter(study.cohort.sources));
-  std::ranges::copy(covariates.left_out(), std::back_inserter(study.cohort.left_out));
+  add_provenance(study.cohort, covariates);
   std::ranges::copy(covariates.notes(), std::back_inserter(study.outline.notes));
   if (!covariates.has_series()) return {covariates.at()};
   std::vector<CovariateValues> values;
@@ -78,16 +76,12 @@ ResultTable cohort_at_risk(const Study& study) {
   ResultTable table{.columns = {"landmark", "day", "at_risk", "events", "censored"}};
   for (std::size_t l = 0; l < study.options.landmarks.size(); ++l) {
     const ForecastWindow window = study.options.window(l);
-    int at_risk = 0;
-    int events = 0;
-    int censored = 0;
-    for (const auto& outcome :
-         window_outcomes(study.follow_ups, everyone, window, study.options.lost)) {
-      at_risk += outcome.at_risk() ? 1 : 0;
-      events += outcome.status == WindowStatus::event ? 1 : 0;
-      censored += outcome.status == WindowStatus::censored ? 1 : 0;
-    }
-    table.rows.push_back({study.options.landmarks[l], window.landmark, at_risk, events, censored});
+    const auto outcomes = window_outcomes(study.follow_ups, everyone, window, study.options.lost);
+    table.rows.push_back(
+        {study.options.landmarks[l], window.landmark,
+         std::ranges::count_if(outcomes, &WindowOutcome::at_risk),
+         std::ranges::count(outcomes, WindowStatus::event, &WindowOutcome::status),
+         std::ranges::count(outcomes, WindowStatus::censored, &WindowOutcome::status)});
   }
   return table;
 }
@@ -104,14 +98,15 @@ Study::Study(const Dataset& data, EvaluateOptions given)
   if (!sampler.regression_passes) sampler.regression_passes = 1;
   const RuleOptions& rule = options.forecast.rule;
   rule.in_unit(cohort.unit);  // refuses a unit that does not suit it
+  const bool fitted = options.models.back() != StudyModel::linear;
+  if (!fitted) options.model.error = {};  // an error that is not used must refuse no value
   prepare_for_curve(cohort, options.model);
   if (!rule.unit.empty()) {
     options.model.unit_factor = unit_factor(cohort.unit, rule.unit).value();
     convert_unit(cohort, rule.unit);
   }
   // Whatever a fit would refuse is refused now, and not after hours of work.
-  if (options.models.back() != StudyModel::linear)
-    model_spec(options.model, {}, all_patients(cohort));
+  if (fitted) model_spec(options.model, {}, all_patients(cohort));
 
   outline = {cohort.patients.size(), cohort.unit};
   const auto further = first_further_events(data, cohort, options.further_events, outline.notes);
@@ -124,22 +119,21 @@ Study::Study(const Dataset& data, EvaluateOptions given)
   outline.at_risk = cohort_at_risk(*this);
 }
 
-ErrorFamily Study::error_for(const BootstrapSplit& split, const Context& context) const {
+ErrorFamily Study::error_for(std::size_t replicate, const Context& context) const {
   std::vector<const Patient*> patients;
-  for (const std::size_t i : split.training) patients.push_back(&cohort.patients[i]);
+  for (const std::size_t i : split_of(replicate).training) patients.push_back(&cohort.patients[i]);
   patients.erase(std::unique(patients.begin(), patients.end()), patients.end());
   return choose_model(options.model, patients, cohort.unit, options.sampler, context)
       .model.error.family;
 }
 
-bool Study::can_fit(const BootstrapSplit& split) const {
+bool Study::can_fit(std::size_t replicate) const {
+  const BootstrapSplit split = split_of(replicate);
   const auto has_value = [&](std::size_t patient) {
-    const std::vector<Visit>& visits = cohort.patients[patient].visits;
-    return std::any_of(visits.begin(), visits.end(),
-                       [](const Visit& visit) { return visit.value > 0; });
+    return std::ranges::any_of(cohort.patients[patient].visits,
+                               [](const Visit& visit) { return visit.value > 0; });
   };
-  return !split.test.empty() &&
-         std::any_of(split.training.begin(), split.training.end(), has_value);
+  return !split.test.empty() && std::ranges::any_of(split.training, has_value);
 }
 
 BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::size_t replicate) {

@@ -1,15 +1,72 @@
-// A bootstrap study's data, made ready once for all its replicates.
+// A bootstrap study: what the user asks of it, and its data, made ready once for all its
+// replicates.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
 #include <vector>
 
-#include "host/analysis/evaluate/options.hpp"
 #include "host/analysis/evaluate/outcomes.hpp"
+#include "host/analysis/forecast/forecaster.hpp"
 #include "host/core/result_table.hpp"
+#include "host/data/covariates.hpp"
 #include "host/engine/context.hpp"
+#include "host/engine/sampler_settings.hpp"
+#include "host/models/model_options.hpp"
 
 namespace nadir {
+
+enum class StudyModel : std::uint32_t { linear, population, covariates };
+inline constexpr std::array<std::string_view, 3> study_model_names{"linear", "population",
+                                                                   "covariates"};
+
+enum class ThresholdRule { event_rate, fixed, sensitivity, best_f1 };
+inline constexpr std::array<std::string_view, 4> threshold_rule_names{"event-rate", "fixed",
+                                                                      "sensitivity", "best-f1"};
+constexpr bool uses_test_labels(ThresholdRule rule) { return rule >= ThresholdRule::sensitivity; }
+
+/// Amounts are in the rule's unit, to which a study converts the values.
+struct EvaluateOptions {
+  std::size_t replicates = 0;
+  std::vector<int> landmarks;      ///< cycles, ascending
+  std::vector<StudyModel> models;  ///< ascending
+  ModelOptions model;
+  CovariateOptions covariates;
+  SamplerSettings sampler;
+  ForecastOptions forecast;
+  bool horizon_given = false;  ///< by the user, who may have typed it in days
+  std::optional<double> linear_sd;
+  double max_mcse = 0;
+  double copies_until = 0;  ///< columns of covariates for each patient
+  bool training_only = false;
+  bool keep_draws = false;  ///< in the context's draw stores "draws/replicate-..."
+
+  LostPatients lost = LostPatients::weighted;
+  std::vector<std::string> further_events;
+  bool forecast_further_events = false;
+  ThresholdRule threshold = ThresholdRule::event_rate;
+  double fixed_threshold = 0;
+  double fixed_linear_threshold = 0;
+  double sensitivity = 0;
+  double interval = 0;
+  double calibration_tolerance = 0;
+  double few_events = 0;
+  double failed_share = 0;
+
+  /// Of an index into `landmarks`.
+  ForecastWindow window(std::size_t landmark) const {
+    const double day = landmarks[landmark] * forecast.cycle;
+    return {day, day + forecast.cycle * forecast.horizon_cycles};
+  }
+  /// Of an index into `models`.
+  std::string model_name(std::size_t index) const {
+    return std::string(study_model_names.at(static_cast<std::size_t>(models[index])));
+  }
+};
 
 /// All that the conclusion needs of the data, so that shards can be merged without them.
 struct StudyCohort {
@@ -36,11 +93,15 @@ struct Study {
     return covariates[covariates.size() == 1 ? 0 : landmark];
   }
 
+  /// Replicates count from 1.
+  BootstrapSplit split_of(std::size_t replicate) const {
+    return bootstrap_split(cohort.patients.size(), options.sampler.seed, replicate);
+  }
   /// The error too is chosen from the training patients, or test values could sway it. Each counts
   /// once, since copies would overstate the evidence.
-  ErrorFamily error_for(const BootstrapSplit& split, const Context& context) const;
+  ErrorFamily error_for(std::size_t replicate, const Context& context) const;
   /// Not if there is no one to test, or nothing but zeros to train on.
-  bool can_fit(const BootstrapSplit& split) const;
+  bool can_fit(std::size_t replicate) const;
 
   EvaluateOptions options;  ///< with a study's own defaults for the sampler
   ForecastSettings forecast;

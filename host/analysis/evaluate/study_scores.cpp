@@ -14,6 +14,17 @@ MetricValue metric_ratio(double part, double whole, Undefined why_not) {
 constexpr std::size_t metric_slots =
     probability_metric_names.size() + threshold_rule_names.size() * decision_metric_names.size();
 
+/// In the order of Undefined.
+constexpr std::array undefined_reasons{"",
+                                       "no test patients",
+                                       "no one at risk",
+                                       "no one followed through the window",
+                                       "no forecast from this model",
+                                       "no events",
+                                       "no patients without an event",
+                                       "no event rate in training",
+                                       "no forecast reached the threshold"};
+
 /// Most forecasts are low, so the low bins are narrow.
 constexpr std::array calibration_edges{0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9, 1.0};
 constexpr std::size_t calibration_bins = calibration_edges.size() - 1;
@@ -27,38 +38,22 @@ std::size_t calibration_bin(double probability) {
 Undefined gather_scored(const LandmarkResult& landmark, const std::vector<double>& probabilities,
                         std::vector<ScoredForecast>& scored) {
   if (landmark.outcomes.empty()) return Undefined::no_test_patients;
-  bool anyone_at_risk = false;
+  if (std::ranges::none_of(landmark.outcomes, &WindowOutcome::at_risk))
+    return Undefined::no_one_at_risk;
   for (std::size_t i = 0; i < landmark.outcomes.size(); ++i) {
     const WindowOutcome& outcome = landmark.outcomes[i];
-    anyone_at_risk = anyone_at_risk || outcome.at_risk();
     if (std::isnan(outcome.weight)) return Undefined::no_one_followed_through;
     if (!outcome.known()) continue;
     if (std::isnan(probabilities[i])) return Undefined::no_forecast;
     scored.push_back({probabilities[i], outcome.status == WindowStatus::event, outcome.weight});
   }
-  if (!anyone_at_risk) return Undefined::no_one_at_risk;
   return scored.empty() ? Undefined::no_one_followed_through : Undefined::no;
 }
 
 }  // namespace
 
-std::string_view undefined_reason(Undefined why) {
-  constexpr std::array reasons{"",
-                               "no test patients",
-                               "no one at risk",
-                               "no one followed through the window",
-                               "no forecast from this model",
-                               "no events",
-                               "no patients without an event",
-                               "no event rate in training",
-                               "no forecast reached the threshold"};
-  return reasons.at(static_cast<std::size_t>(why));
-}
-
 ScoredSet::ScoredSet(std::vector<ScoredForecast> forecasts) : forecasts_(std::move(forecasts)) {
-  std::stable_sort(forecasts_.begin(), forecasts_.end(), [](const auto& left, const auto& right) {
-    return left.probability > right.probability;
-  });
+  std::ranges::stable_sort(forecasts_, std::greater(), &ScoredForecast::probability);
   cuts_.push_back({INFINITY});
   for (const auto& [probability, event, weight] : forecasts_) {
     (event ? events_ : non_events_) += weight;
@@ -88,16 +83,12 @@ ProbabilityMetrics ScoredSet::probability_metrics() const {
           {events_ / total}};
 }
 
-double ScoredSet::f1_of(const Cut& cut) const {
-  return 2 * cut.true_positive / (cut.true_positive + cut.false_positive + events_);
-}
-
 DecisionMetrics ScoredSet::decision_metrics(MetricValue threshold) const {
   DecisionMetrics metrics;
   metrics.fill(threshold);
   if (threshold.why != Undefined::no) return metrics;
-  const Cut& cut = *std::prev(std::partition_point(
-      cuts_.begin(), cuts_.end(), [&](const Cut& at) { return at.threshold >= threshold.value; }));
+  const Cut& cut =
+      *std::prev(std::ranges::upper_bound(cuts_, threshold.value, std::greater(), &Cut::threshold));
   const double true_negative = non_events_ - cut.false_positive;
   return {MetricValue{(cut.true_positive + true_negative) / (events_ + non_events_)},
           events_ > 0 ? MetricValue{f1_of(cut)} : MetricValue{undefined, Undefined::no_events},
@@ -111,16 +102,13 @@ DecisionMetrics ScoredSet::decision_metrics(MetricValue threshold) const {
 MetricValue ScoredSet::threshold_for_sensitivity(double sensitivity) const {
   if (events_ == 0) return {undefined, Undefined::no_events};
   const double needed = sensitivity * events_ * (1 - 1e-12);  // 4 of 5 is 80%, however it rounds
-  return {std::find_if(cuts_.begin() + 1, cuts_.end(), [&](const Cut& cut) {
-            return cut.true_positive >= needed;
-          })->threshold};
+  return {std::ranges::lower_bound(cuts_.begin() + 1, cuts_.end(), needed, {}, &Cut::true_positive)
+              ->threshold};
 }
 
 MetricValue ScoredSet::threshold_for_best_f1() const {
   if (events_ == 0) return {undefined, Undefined::no_events};
-  return {std::max_element(cuts_.begin(), cuts_.end(), [&](const Cut& left, const Cut& right) {
-            return f1_of(left) < f1_of(right);
-          })->threshold};
+  return {std::ranges::max(cuts_, {}, [&](const Cut& cut) { return f1_of(cut); }).threshold};
 }
 
 std::vector<MetricChoice> decision_metrics_under(ThresholdRule rule) {
@@ -216,11 +204,6 @@ void StudyScores::add(const ReplicateResult& replicate) {
   ++replicates_;
 }
 
-double StudyScores::value(std::size_t replicate, std::size_t landmark, std::size_t model,
-                          MetricChoice metric) const {
-  return series_[place(landmark, model, metric.slot)].values[replicate];
-}
-
 MetricSummary StudyScores::over_replicates(std::vector<double> values) const {
   MetricSummary summary;
   summary.missing = std::erase_if(values, [](double value) { return std::isnan(value); });
@@ -256,7 +239,8 @@ MetricSummary StudyScores::summary(Landmark landmark, Contrast contrast,
   MetricSummary summary = over_replicates(std::move(values));
   if (summary.missing == 0) return summary;
   for (const Undefined why : reasons) {
-    summary.reason += (summary.reason.empty() ? "" : "; ") + std::string(undefined_reason(why));
+    if (!summary.reason.empty()) summary.reason += "; ";
+    summary.reason += undefined_reasons.at(static_cast<std::size_t>(why));
   }
   return summary;
 }
@@ -280,15 +264,6 @@ std::vector<CalibrationBin> StudyScores::calibration(std::size_t model) const {
                     observed});
   }
   return bins;
-}
-
-TestCounts StudyScores::counts(std::size_t landmark) const {
-  const auto count = static_cast<double>(replicates_);
-  return {totals_[landmark].at_risk / count, totals_[landmark].events / count};
-}
-
-bool StudyScores::few_events(std::size_t landmark) const {
-  return counts(landmark).events < options_.few_events;
 }
 
 }  // namespace nadir

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,8 +33,6 @@ enum class Undefined : std::uint8_t {
   no_training_rate,
   no_positive_forecast,
 };
-
-std::string_view undefined_reason(Undefined why);
 
 struct MetricValue {
   double value = undefined;
@@ -73,7 +70,9 @@ class ScoredSet {
     double false_positive = 0;
   };
 
-  double f1_of(const Cut& cut) const;
+  double f1_of(const Cut& cut) const {
+    return 2 * cut.true_positive / (cut.true_positive + cut.false_positive + events_);
+  }
 
   std::vector<ScoredForecast> forecasts_;
   std::vector<Cut> cuts_;  ///< above every forecast, then at each distinct one, descending
@@ -138,14 +137,20 @@ class StudyScores {
   const EvaluateOptions& options() const { return options_; }
   void add(const ReplicateResult& replicate);
   std::size_t replicates() const { return replicates_; }
-  /// `replicate` counts those added, from 0.
-  double value(std::size_t replicate, std::size_t landmark, std::size_t model,
-               MetricChoice metric) const;
+  /// Of the replicate that was added last.
+  double latest(std::size_t landmark, std::size_t model, MetricChoice metric) const {
+    return series_[place(landmark, model, metric.slot)].values.back();
+  }
 
   MetricSummary summary(Landmark landmark, Contrast contrast, MetricChoice metric) const;
   std::vector<CalibrationBin> calibration(std::size_t model) const;
-  TestCounts counts(std::size_t landmark) const;
-  bool few_events(std::size_t landmark) const;
+  TestCounts counts(std::size_t landmark) const {
+    const auto count = static_cast<double>(replicates_);
+    return {totals_[landmark].at_risk / count, totals_[landmark].events / count};
+  }
+  bool few_events(std::size_t landmark) const {
+    return counts(landmark).events < options_.few_events;
+  }
 
  private:
   /// One metric along the replicates.

@@ -6,7 +6,7 @@
 
 #include "host/analysis/fit/patient_curve.hpp"
 #include "host/core/parallel.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/models/visit_law.hpp"
 
 namespace nadir {

@@ -4,13 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
 #include "host/core/statistics.hpp"
-#include "host/diagnostics/convergence.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/diagnostics.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/diagnostics/split_chains.hpp"
 
 namespace nadir {
@@ -20,17 +19,10 @@ constexpr double most_forecast_steps = 100'000;
 
 /// Of the mean of values[chain][draw].
 double effective_size_of_mean(std::span<const float> values, std::size_t chains) {
-  const std::size_t draws = values.size() / chains;
-  const std::size_t half = draws / 2;
+  const std::size_t half = values.size() / chains / 2;
   if (half < 2) return undefined;
   SplitChains split(chains, half);
-  const std::span<float> halves = split.values();
-  for (std::size_t chain = 0; chain < chains; ++chain) {
-    for (std::size_t draw = 0; draw < half; ++draw) {
-      halves[2 * (draw * chains + chain)] = values[chain * draws + draw];
-      halves[2 * (draw * chains + chain) + 1] = values[chain * draws + draws - half + draw];
-    }
-  }
+  interleave_halves(values, chains, split.values());
   split.centre();
   return split.effective_size();
 }
@@ -90,7 +82,7 @@ ForecastStart Forecaster::start_of(const ForecastOrigin& origin) const {
   const Standing& standing = origin.standing;
   const std::vector<double>& gaps = monitoring_.gaps;
   double last_visit = standing.last_visit.value_or(0);
-  auto shortest = std::upper_bound(gaps.begin(), gaps.end(), origin.landmark - last_visit);
+  auto shortest = std::ranges::upper_bound(gaps, origin.landmark - last_visit);
   // A patient who has been away for longer than any training patient starts afresh.
   if (shortest == gaps.end()) {
     shortest = gaps.begin();
@@ -109,7 +101,7 @@ ForecastStart Forecaster::start_of(const ForecastOrigin& origin) const {
 
 void Forecaster::pack(const Backend& backend) {
   gaps_ = backend.buffer<float>(monitoring_.gaps.size());
-  std::copy(monitoring_.gaps.begin(), monitoring_.gaps.end(), gaps_.begin());
+  std::ranges::copy(monitoring_.gaps, gaps_.begin());
   starts_ = backend.buffer<ForecastStart>(origins_.size());
   for (std::size_t i = 0; i < origins_.size(); ++i) starts_[i] = start_of(origins_[i]);
   view_ = backend.buffer<ForecastView>();
@@ -221,27 +213,19 @@ Risk Forecaster::risk(const DrawStore& store, std::size_t patient) const {
   return risk;
 }
 
-ForecastRule::ForecastRule(std::shared_ptr<const Forecaster> forecaster,
-                           std::vector<std::string> variables, const ConvergenceRule& rule,
-                           double max_mcse)
-    : forecaster_(std::move(forecaster)),
-      variables_(std::move(variables)),
-      rule_(rule),
-      max_mcse_(max_mcse) {}
-
 Verdict ForecastRule::judge(const DrawStore& store) {
-  risks_.clear();
-  Verdict verdict = judge_columns(store, rule_, columns_of(store.layout(), variables_));
+  judged.clear();
+  Verdict verdict = judge_columns(store, rule, columns_of(store.layout(), variables));
   // The forecasts cost more to judge than the variables, and can wait until those pass.
   if (!verdict.converged) return verdict;
   for (std::size_t i = 0; i < risks(store).size(); ++i) {
-    const double mcse = risks_[i].mcse;
-    const double effort = std::isnan(mcse) ? hopeless_effort : std::pow(mcse / max_mcse_, 2);
+    const double mcse = judged[i].mcse;
+    const double effort = std::isnan(mcse) ? hopeless_effort : std::pow(mcse / max_mcse, 2);
     if (effort > 1 && effort > verdict.effort) {
       verdict.converged = false;
       verdict.shortfalls = {
           fmt::format("The forecast for {} has a Monte Carlo error of {:.3f}, above {}.",
-                      forecaster_->origins()[i].id, mcse, max_mcse_)};
+                      forecaster->origins()[i].id, mcse, max_mcse)};
     }
     verdict.effort = std::max(verdict.effort, effort);
   }
@@ -249,10 +233,10 @@ Verdict ForecastRule::judge(const DrawStore& store) {
 }
 
 const std::vector<Risk>& ForecastRule::risks(const DrawStore& store) {
-  while (forecaster_ && risks_.size() < forecaster_->origins().size()) {
-    risks_.push_back(forecaster_->risk(store, risks_.size()));
+  while (forecaster && judged.size() < forecaster->origins().size()) {
+    judged.push_back(forecaster->risk(store, judged.size()));
   }
-  return risks_;
+  return judged;
 }
 
 }  // namespace nadir

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "host/diagnostics/summary.hpp"
+#include "host/diagnostics/diagnostics.hpp"
 #include "host/engine/posterior.hpp"
-#include "host/models/model_options.hpp"
+#include "host/models/model_spec.hpp"
 #include "host/models/monitoring.hpp"
 #include "host/models/progression.hpp"
 #include "kernels/reductions/forecast_view.hpp"
@@ -91,22 +91,16 @@ class Forecaster : public Reduction {
 };
 
 /// The rule for some variables, and a limit on the Monte Carlo error of every forecast.
-class ForecastRule {
- public:
-  /// `forecaster` may be null, for a fit without forecasts.
-  ForecastRule(std::shared_ptr<const Forecaster> forecaster, std::vector<std::string> variables,
-               const ConvergenceRule& rule, double max_mcse);
+struct ForecastRule {
+  std::shared_ptr<const Forecaster> forecaster;  ///< null for a fit without forecasts
+  std::vector<std::string> variables;
+  ConvergenceRule rule;
+  double max_mcse = 0;
+  std::vector<Risk> judged;  ///< what `risks` has worked out
 
   Verdict judge(const DrawStore& store);
   /// Of each patient, from the draws that were judged last.
   const std::vector<Risk>& risks(const DrawStore& store);
-
- private:
-  std::shared_ptr<const Forecaster> forecaster_;
-  std::vector<std::string> variables_;
-  ConvergenceRule rule_;
-  double max_mcse_;
-  std::vector<Risk> risks_;
 };
 
 }  // namespace nadir

@@ -3,19 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <mutex>
+#include <set>
 
 #include "host/analysis/fit/fit_curve.hpp"
-#include "host/analysis/forecast/predictor.hpp"
-#include "host/analysis/sampled_fit.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
-#include "host/data/covariates.hpp"
 #include "host/data/units.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/models/choose_target.hpp"
+#include "kernels/samplers/blocked/state.hpp"
 
 namespace nadir {
 namespace {
@@ -102,12 +100,10 @@ Design design_of_new_patients(Prediction& prediction, const Dataset& data,
       covariates.at(std::min(encoding->landmark(), landmark.value_or(INFINITY))));
 }
 
-std::vector<double> reported_cycles(std::vector<double> cycles, double horizon) {
-  std::erase_if(cycles, [&](double count) { return count >= horizon; });
-  cycles.push_back(horizon);
-  std::sort(cycles.begin(), cycles.end());
-  cycles.erase(std::unique(cycles.begin(), cycles.end()), cycles.end());
-  return cycles;
+std::vector<double> reported_cycles(const std::vector<double>& wanted, double horizon) {
+  std::set<double> cycles{horizon};
+  for (const double count : wanted) cycles.insert(std::min(count, horizon));
+  return {cycles.begin(), cycles.end()};
 }
 
 double risk_within(const Risk& risk, const ForecastSettings& forecast, double days) {
@@ -116,7 +112,7 @@ double risk_within(const Risk& risk, const ForecastSettings& forecast, double da
 }
 
 double longest_gap(const Risk& risk, const ForecastSettings& forecast, double limit) {
-  const auto beyond = std::upper_bound(risk.by_step.begin(), risk.by_step.end(), limit);
+  const auto beyond = std::ranges::upper_bound(risk.by_step, limit);
   return static_cast<double>(beyond - risk.by_step.begin()) * forecast.step();
 }
 
@@ -143,8 +139,8 @@ std::optional<double> given_landmark(const Prediction& prediction, std::optional
 std::string caution_for(const SavedModel& model, const NewPatient& patient,
                         const DrawStore& draws) {
   const auto& visits = patient.patient->visits;
-  const auto values = static_cast<double>(std::count_if(
-      visits.begin(), visits.end(), [&](const Visit& at) { return at.time <= patient.landmark; }));
+  const auto later = std::ranges::upper_bound(visits, patient.landmark, {}, &Visit::time);
+  const auto values = static_cast<double>(later - visits.begin());
   if (values == 0) return "There is no value up to the landmark.";
   const double score =
       mean(spaced_draws(draws, draws.layout().column("noise_score"), draws_in_a_band));
@@ -155,7 +151,7 @@ std::string caution_for(const SavedModel& model, const NewPatient& patient,
   if (std::abs(baseline_distance(model, *patient.patient)) > unusual_baseline) {
     return "The first value is far from those of the fit; check its unit.";
   }
-  const double unseen = patient.landmark - visits[static_cast<std::size_t>(values) - 1].time;
+  const double unseen = patient.landmark - std::prev(later)->time;
   if (unseen > longest_training_gap(model)) {
     return fmt::format("The last value is {:g} days old, longer than any gap in the fit.", unseen);
   }
@@ -185,13 +181,6 @@ ForecastCurves forecast_curves(const Prediction& prediction, const Patient& pati
   return curves;
 }
 
-/// With no more digits than single precision has, which is all that an error deserves.
-double single_digits(double value) {
-  const std::string text = fmt::format("{}", static_cast<float>(value));
-  std::from_chars(text.data(), text.data() + text.size(), value);
-  return value;
-}
-
 ResultTable new_forecasts_table(const Prediction& prediction) {
   const auto finite = [](double value) { return std::isfinite(value) ? value : undefined; };
   ResultTable table{.columns = {"patient", "probability", "mcse"}};
@@ -205,7 +194,7 @@ ResultTable new_forecasts_table(const Prediction& prediction) {
     const Patient& patient = prediction.cohort.patients[i];
     const PatientForecast& made = prediction.patients[i];
     const double high = high_threshold(prediction.forecast.rule, made.standing.nadir);
-    std::vector<Datum> row{patient.id, made.risks.back(), single_digits(made.mcse)};
+    std::vector<Datum> row{patient.id, made.risks.back(), as_single(made.mcse)};
     row.insert(row.end(), made.risks.begin(), made.risks.end());
     row.insert(row.end(),
                {made.longest_gap, date_or_blank(patient, made.landmark + made.longest_gap),
@@ -218,7 +207,7 @@ ResultTable new_forecasts_table(const Prediction& prediction) {
 }
 
 /// m0 goes back into the lab's unit.
-ResultTable new_effects_table(const Prediction& prediction) {
+std::vector<Summary> new_effects(const Prediction& prediction) {
   const double factor = lab_factor(prediction);
   std::vector<Summary> rows;
   for (const PatientForecast& made : prediction.patients) {
@@ -227,7 +216,7 @@ ResultTable new_effects_table(const Prediction& prediction) {
     for (double* amount : {&m0.mean, &m0.sd, &m0.q2_5, &m0.q50, &m0.q97_5, &m0.mcse_mean})
       *amount *= factor;
   }
-  return summary_table(rows);
+  return rows;
 }
 
 /// Before the notes that are there already.
@@ -274,6 +263,48 @@ void add_prediction_verdict(Prediction& prediction) {
 }
 
 }  // namespace
+
+Predictor::Predictor(const SavedModel& model, const ForecastSettings& forecast,
+                     SamplerSettings sampler, double max_mcse, Target target)
+    : model_(model),
+      forecast_(forecast),
+      sampler_(sampler),
+      max_mcse_(max_mcse),
+      target_(target),
+      population_(model.population, target_) {
+  sampler_.chains = new_patient_chains;
+  // The share is a rule for a cohort's hundreds of effects.
+  sampler_.rule.individual_share = 0;
+}
+
+void Predictor::run(std::span<const NewPatient> patients, const Design& design, FitKey key,
+                    const Done& done, const Context& context) const {
+  // Enough independent draws for the error allowed on a risk of one half, and a margin.
+  const double first_check = std::clamp(0.4 / (max_mcse_ * max_mcse_), 1600.0, 1e6);
+  const std::size_t columns = design.columns.size();
+  std::vector<std::shared_ptr<ForecastRule>> rules(patients.size());
+  const auto make = [&](std::size_t i) {
+    const auto [patient, landmark] = patients[i];
+    const auto forecaster = std::make_shared<Forecaster>(
+        forecast_, model_.spec, model_.monitoring,
+        std::vector<ForecastOrigin>{
+            {patient->id, landmark, standing_at(forecast_.rule, patient->visits, landmark)}});
+    rules[i] = std::make_shared<ForecastRule>(forecaster, model_.spec.curve.effect_names(),
+                                              sampler_.rule, max_mcse_);
+    const auto covariates = std::span(design.values).subspan(i * columns, columns);
+    return Fit{.key = key,
+               .posterior =
+                   new_patient_posterior(model_.spec, population_, {patient, landmark}, covariates),
+               .reduction = forecaster,
+               .judge = [rule = rules[i]](const DrawStore& store) { return rule->judge(store); },
+               .first_check = static_cast<std::size_t>(first_check)};
+  };
+  const auto finish = [&](std::size_t i, const FitResult& fit) {
+    done(i, fit, rules[i]->risks(*fit.draws).front());
+    rules[i].reset();
+  };
+  run_batch({patients.size(), make, finish}, sampler_, target_, context);
+}
 
 Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& options,
                    const Context& context) {
@@ -324,7 +355,7 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
   predictor.run(patients, design, {}, keep, context);
 
   prediction.forecasts = new_forecasts_table(prediction);
-  prediction.summary = new_effects_table(prediction);
+  prediction.summary = new_effects(prediction);
   add_prediction_verdict(prediction);
   prediction.findings.left_out = prediction.cohort.left_out;
   prediction.findings.facts["unit"] = prediction.cohort.unit;

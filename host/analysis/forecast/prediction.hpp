@@ -9,10 +9,40 @@
 #include "host/analysis/fit/patient_curve.hpp"
 #include "host/analysis/forecast/forecaster.hpp"
 #include "host/data/dataset.hpp"
-#include "host/engine/context.hpp"
+#include "host/engine/batch.hpp"
+#include "host/models/curve_posterior.hpp"
 #include "host/models/saved_model.hpp"
 
 namespace nadir {
+
+struct NewPatient {
+  const Patient* patient = nullptr;
+  double landmark = 0;  ///< the last day kept, inclusive
+};
+
+/// Forecasts new patients from a saved model, each by itself and as one batch.
+class Predictor {
+ public:
+  /// From any thread.
+  using Done = std::function<void(std::size_t patient, const FitResult& fit, const Risk& risk)>;
+
+  /// `model` must outlive it.
+  Predictor(const SavedModel& model, const ForecastSettings& forecast, SamplerSettings sampler,
+            double max_mcse, Target target);
+
+  /// `design` has a row for each patient, or no columns. All patients use the random numbers of
+  /// `key`, so a forecast does not depend on who else is in the batch.
+  void run(std::span<const NewPatient> patients, const Design& design, FitKey key, const Done& done,
+           const Context& context = {}) const;
+
+ private:
+  const SavedModel& model_;
+  ForecastSettings forecast_;
+  SamplerSettings sampler_;
+  double max_mcse_;
+  Target target_;
+  PackedPopulation population_;
+};
 
 struct PredictOptions {
   ForecastOptions forecast;
@@ -53,8 +83,8 @@ struct Prediction {
   std::vector<double> cycles;  ///< ascending; the last is the horizon
   double risk_limit = 0;
   std::vector<PatientForecast> patients;
-  ResultTable forecasts;  ///< a row a patient
-  ResultTable summary;    ///< of their effects
+  ResultTable forecasts;         ///< a row a patient
+  std::vector<Summary> summary;  ///< of their effects
   Findings findings;
 };
 

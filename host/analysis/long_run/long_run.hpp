@@ -41,6 +41,17 @@ struct FinishedUnits {
   std::vector<std::size_t> numbers;  ///< ascending
   bool whole_run = true;             ///< false in a shard
   std::function<UnitRows(std::size_t unit)> read;
+  /// A checkpoint takes the rows of each table that grows with the units, such as "fits".
+  std::function<RowSink(const std::string& name, const std::vector<std::string>& columns)>
+      table_sink;
+
+  /// Its sink for one, or without a checkpoint one that fills `tables[name]`.
+  RowSink long_table(std::map<std::string, ResultTable>& tables, const std::string& name,
+                     const std::vector<std::string>& columns) const {
+    if (table_sink) return table_sink(name, columns);
+    ResultTable& table = tables[name] = {columns};
+    return [&table](const std::vector<Datum>& row) { table.rows.push_back(row); };
+  }
 };
 
 /// Where a long run keeps its finished units.
@@ -59,14 +70,42 @@ class Checkpoint {
 /// Keeps the units in the context's checkpoint, or else in memory.
 class LongRun {
  public:
-  LongRun(const Workload& work, const Context& context);
+  LongRun(const Workload& work, const Context& context) : context_(context) {
+    if (context.checkpoint != nullptr) {
+      units_ = context.checkpoint->begin(work);
+    } else {
+      in_memory_.resize(work.count);
+      for (std::size_t unit = 0; unit < work.count; ++unit) units_.pending.push_back(unit);
+    }
+    task_ = counted(units_.resumed + units_.pending.size(), work.noun);
+    progress(0);
+  }
 
   const std::vector<std::size_t>& pending() const { return units_.pending; }
   /// The share of the pending units' work that is done: fit for Batch::progress.
-  void progress(double share) const;
+  void progress(double share) const {
+    const auto resumed = static_cast<double>(units_.resumed);
+    const auto pending = static_cast<double>(units_.pending.size());
+    context_.progress(task_, (resumed + share * pending) / (resumed + pending));
+  }
+
   /// From any thread. Throws if cancelled, once the unit is safe.
-  void save(std::size_t unit, const UnitRows& rows);
-  FinishedUnits finish();
+  void save(std::size_t unit, const UnitRows& rows) {
+    const std::scoped_lock lock(mutex_);
+    if (context_.checkpoint != nullptr) {
+      context_.checkpoint->save(unit, rows);
+    } else {
+      in_memory_.at(unit) = rows;
+    }
+    context_.throw_if_cancelled();
+  }
+
+  FinishedUnits finish() {
+    progress(1);
+    if (context_.checkpoint != nullptr) return context_.checkpoint->finished();
+    return {units_.pending, true,
+            [kept = std::move(in_memory_)](auto unit) { return kept.at(unit); }};
+  }
 
  private:
   const Context& context_;
@@ -77,19 +116,9 @@ class LongRun {
 };
 
 /// The fields `device` and `instruction_set` of run.json.
-std::map<std::string, Datum> target_facts(Target target);
-
-using RowSink = std::function<void(const std::vector<Datum>& row)>;
-
-/// A table that is too long to hold. Its rows are made from the finished units when asked for.
-struct StreamedTable {
-  std::vector<std::string> columns;
-  std::function<void(const RowSink&)> for_each_row;
-
-  ResultTable collect() const;
-};
-
-/// For a number that has only a float's digits: the double that is written with no more.
-double as_single(double number);
+inline std::map<std::string, Datum> target_facts(Target target) {
+  if (target == Target::cuda) return {{"device", "cuda"}, {"instruction_set", {}}};
+  return {{"device", "cpu"}, {"instruction_set", target_name(target)}};
+}
 
 }  // namespace nadir

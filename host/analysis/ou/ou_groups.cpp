@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "host/core/statistics.hpp"
-#include "host/diagnostics/draw_sums.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/diagnostics.hpp"
+#include "host/diagnostics/draws.hpp"
 
 namespace nadir {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "host/analysis/ou/ou_groups.hpp"
 #include "host/analysis/sampled_fit.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/choose_target.hpp"
 #include "host/models/ou/ou_posterior.hpp"

@@ -1,5 +1,4 @@
-#include "host/analysis/survival/comparisons.hpp"
-
+// Compares survival by each fitted effect, and the effects by covariate.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "host/analysis/fit/fit_curve.hpp"
+#include "host/analysis/survival/survival.hpp"
 #include "host/data/cells.hpp"
 
 namespace nadir {
@@ -207,10 +206,8 @@ void test_covariates(Survival& study) {
     findings.push_back("Not tested, since they do not have two levels: " + short_list(others) +
                        ". --breaks NAME:X cuts a number in two.");
   }
-  const auto found =
-      std::count_if(q_values.begin(), q_values.end(), [rate](double q) { return q <= rate; });
-  const auto lacking =
-      std::count_if(q_values.begin(), q_values.end(), [](double q) { return std::isnan(q); });
+  const auto found = std::ranges::count_if(q_values, [rate](double q) { return q <= rate; });
+  const auto lacking = std::ranges::count_if(q_values, [](double q) { return std::isnan(q); });
   findings.push_back(
       study.covariates.empty()
           ? "No covariate was tested; --patients FILE --covariates all tests the binary ones."

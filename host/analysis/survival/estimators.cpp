@@ -17,8 +17,7 @@ struct TiedGroup {
 std::vector<TiedGroup> tied_groups(std::span<const EventTime> times, std::span<const double> term) {
   std::vector<std::size_t> order(times.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](auto a, auto b) { return times[a].time > times[b].time; });
+  std::ranges::stable_sort(order, std::greater(), [&](auto i) { return times[i].time; });
   std::vector<TiedGroup> groups;
   for (std::size_t i = 0; i < order.size(); ++i) {
     if (i == 0 || times[order[i]].time != times[order[i - 1]].time) groups.emplace_back();
@@ -30,8 +29,7 @@ std::vector<TiedGroup> tied_groups(std::span<const EventTime> times, std::span<c
 
 std::string why_no_comparison(std::span<const EventTime> times) {
   if (times.empty()) return "no patient is at risk";
-  if (std::none_of(times.begin(), times.end(), [](auto time) { return time.event; }))
-    return "there are no events";
+  if (std::ranges::none_of(times, &EventTime::event)) return "there are no events";
   return "the patients at risk of each event do not differ";
 }
 

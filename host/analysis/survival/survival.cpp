@@ -7,8 +7,6 @@
 
 #include "host/analysis/evaluate/outcomes.hpp"
 #include "host/analysis/fit/fit_curve.hpp"
-#include "host/analysis/sampled_fit.hpp"
-#include "host/analysis/survival/comparisons.hpp"
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/models/choose_target.hpp"
@@ -55,7 +53,7 @@ std::vector<TimeToEvent> event_times(Survival& study, const Dataset& data,
   const std::vector<std::string> in_file =
       patients ? patients->event_names() : std::vector<std::string>();
   const std::string name = study.options.event ? *study.options.event : usual_event(in_file);
-  if (name == marker_event && std::count(in_file.begin(), in_file.end(), name) == 0) {
+  if (name == marker_event && std::ranges::count(in_file, name) == 0) {
     return progression_times(study, data, notes);
   }
   if (!patients)

@@ -91,4 +91,10 @@ Survival analyse_survival(const Dataset& data, const SurvivalOptions& options,
 /// Which values the effects come from, in a sentence.
 std::string origin_sentence(const SurvivalOptions& options);
 
+// The steps that follow the fit. Each adds its tables and findings.
+/// Kaplan-Meier curves, log-rank tests and Cox models, by each fitted effect.
+void compare_by_effects(Survival& study);
+/// Compares each effect between the two levels of each binary covariate.
+void test_covariates(Survival& study);
+
 }  // namespace nadir

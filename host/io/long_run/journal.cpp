@@ -5,11 +5,12 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <optional>
-#include <system_error>
 
 #include "host/core/errors.hpp"
+#include "host/io/output_file.hpp"
 
 namespace nadir {
 
@@ -55,14 +56,6 @@ std::optional<std::pair<std::size_t, std::string>> next_record(std::ifstream& fi
   return std::pair(head.unit, std::move(body));
 }
 
-UnitRows read_journal_record(const std::filesystem::path& path, std::uint64_t offset) {
-  std::ifstream file(path, std::ios::binary);
-  file.seekg(static_cast<std::streamoff>(offset));
-  const auto record = next_record(file, std::filesystem::file_size(path));
-  if (!record) throw std::runtime_error(path.string() + " changed while it was being read.");
-  return nlohmann::json::from_msgpack(record->second).get<UnitRows>();
-}
-
 }  // namespace
 
 JournalIndex index_journal(const std::filesystem::path& path) {
@@ -86,42 +79,35 @@ JournalIndex index_journal(const std::filesystem::path& path) {
 }
 
 FinishedUnits read_journals(const std::vector<std::filesystem::path>& paths, std::size_t total) {
-  using Places = std::map<std::size_t, std::pair<std::size_t, std::uint64_t>>;
-  const auto places = std::make_shared<Places>();
+  std::map<std::size_t, std::pair<std::size_t, std::uint64_t>> places;
   for (std::size_t journal = 0; journal < paths.size(); ++journal) {
     for (const auto& [unit, offset] : index_journal(paths[journal]).offsets) {
-      (*places)[unit] = {journal, offset};
+      places[unit] = {journal, offset};
     }
   }
-  FinishedUnits units{.whole_run = places->size() == total};
-  for (const auto& [unit, place] : *places) units.numbers.push_back(unit);
+  FinishedUnits units{.whole_run = places.size() == total};
+  for (const auto& [unit, place] : places) units.numbers.push_back(unit);
   units.read = [paths, places](std::size_t unit) {
-    const auto [journal, offset] = places->at(unit);
-    return read_journal_record(paths[journal], offset);
+    const std::filesystem::path& path = paths[places.at(unit).first];
+    std::ifstream file(path, std::ios::binary);
+    file.seekg(static_cast<std::streamoff>(places.at(unit).second));
+    const auto record = next_record(file, std::filesystem::file_size(path));
+    if (!record) throw std::runtime_error(path.string() + " changed while it was being read.");
+    return nlohmann::json::from_msgpack(record->second).get<UnitRows>();
   };
   return units;
 }
 
-JournalWriter::JournalWriter(std::filesystem::path path, std::uint64_t sound_bytes)
-    : path_(std::move(path)), file_(path_, std::ios::binary | std::ios::app) {
-  std::filesystem::resize_file(path_, sound_bytes);
-  if (sound_bytes == 0) write(fmt::format("{}{}\n", journal_signature, journal_version));
+void cut_journal(const std::filesystem::path& path, std::uint64_t sound_bytes) {
+  if (sound_bytes > 0) return std::filesystem::resize_file(path, sound_bytes);
+  write_file(path, fmt::format("{}{}\n", journal_signature, journal_version));
 }
 
-void JournalWriter::append(std::size_t unit, const UnitRows& rows) {
+void append_to_journal(const std::filesystem::path& path, std::size_t unit, const UnitRows& rows) {
   std::string body;
   nlohmann::json::to_msgpack(rows, body);
   const RecordHead head{unit, body.size(), record_checksum(unit, body)};
-  write(std::string(reinterpret_cast<const char*>(&head), sizeof head) + body);
-}
-
-void JournalWriter::write(const std::string& bytes) {
-  if (file_ && !file_.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) {
-    failure_ = errno;
-  }
-  if (!file_) {
-    throw std::system_error(failure_, std::generic_category(), "cannot write " + path_.string());
-  }
+  write_file(path, std::string(reinterpret_cast<const char*>(&head), sizeof head) + body, "ab");
 }
 
 }  // namespace nadir

@@ -1,10 +1,8 @@
 // The finished units of a long run, in a file that only grows.
 #pragma once
 
-#include <cerrno>
 #include <cstdint>
 #include <filesystem>
-#include <fstream>
 
 #include "host/analysis/long_run/long_run.hpp"
 
@@ -23,20 +21,9 @@ JournalIndex index_journal(const std::filesystem::path& path);
 /// The units of one journal or of every shard's, in a run of `total`.
 FinishedUnits read_journals(const std::vector<std::filesystem::path>& paths, std::size_t total);
 
-class JournalWriter {
- public:
-  /// Goes on after the first `sound_bytes` of the file, and drops the rest.
-  JournalWriter(std::filesystem::path path, std::uint64_t sound_bytes);
-
-  /// Once this returns, the record outlasts the process.
-  void append(std::size_t unit, const UnitRows& rows);
-
- private:
-  void write(const std::string& bytes);
-
-  std::filesystem::path path_;
-  std::ofstream file_;
-  int failure_ = EIO;  ///< kept, since other threads meet the same failed stream later
-};
+/// Keeps the first `sound_bytes` of the file, and drops the rest. With 0 it begins a new journal.
+void cut_journal(const std::filesystem::path& path, std::uint64_t sound_bytes);
+/// Once this returns, the record outlasts the process.
+void append_to_journal(const std::filesystem::path& path, std::size_t unit, const UnitRows& rows);
 
 }  // namespace nadir

@@ -21,8 +21,7 @@ constexpr std::array<std::string_view, 9> settings_that_change_no_result{
     "sampler.memory_mb", "sampler.device", "sampler.instruction_set"};
 
 bool names_an_input(const RunRecord& run, const std::string& text) {
-  return std::any_of(run.inputs.begin(), run.inputs.end(),
-                     [&](const Source& input) { return input.file == text; });
+  return std::ranges::count(run.inputs, text, &Source::file) > 0;
 }
 
 std::optional<std::string> input_difference(const RunRecord& run, const RunRecord& other) {
@@ -48,8 +47,7 @@ std::optional<std::string> setting_difference(const RunRecord& run, const RunRec
   const Settings ours = run.restore_settings();
   const Settings theirs = other.restore_settings();
   for (const auto& [key, value] : ours.values()) {
-    const auto& neutral = settings_that_change_no_result;
-    if (std::find(neutral.begin(), neutral.end(), key) != neutral.end()) continue;
+    if (std::ranges::count(settings_that_change_no_result, key) > 0) continue;
     if (value == theirs.values().at(key)) continue;
     if (names_an_input(run, ours.text(key)) && names_an_input(other, theirs.text(key))) continue;
     return fmt::format("has {} = '{}', not '{}'", key, theirs.text(key), ours.text(key));
@@ -173,7 +171,7 @@ FinishedUnits read_shard_units(const std::map<std::size_t, ShardFolder>& shards)
   for (const auto& [number, shard] : shards) journals.push_back(shard.folder / journal_name);
   FinishedUnits units = read_journals(journals, total);
   for (std::size_t unit = 0; unit < total; ++unit) {
-    if (std::binary_search(units.numbers.begin(), units.numbers.end(), unit)) continue;
+    if (std::ranges::binary_search(units.numbers, unit)) continue;
     const std::size_t number = unit % shards.size() + 1;
     throw InputError(fmt::format("{} is missing or damaged; copy shard {} again, or run it again.",
                                  journals[number - 1].string(), shards.at(number).shard.name()));

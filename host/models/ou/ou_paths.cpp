@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "host/core/statistics.hpp"
-#include "host/diagnostics/pooled_draws.hpp"
+#include "host/diagnostics/draws.hpp"
 
 namespace nadir {
 namespace {

@@ -1,11 +1,11 @@
-#include "host/report/calibrate/calibration_report.hpp"
-
+// A calibration's files, pages and methods.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "host/report/long_run/result_checkpoint.hpp"
+#include "host/analysis/calibrate/calibrate.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -49,7 +49,7 @@ Figure ecdf_figure(const DesignTally& design, std::string name, double false_ala
 /// The contraction of each variable that every design has, a row for each design.
 Figure contraction_figure(const std::vector<DesignTally>& designs) {
   std::vector<std::string> labels(designs.size());
-  std::transform(designs.begin(), designs.end(), labels.begin(), std::mem_fn(&DesignTally::label));
+  std::ranges::transform(designs, labels.begin(), &DesignTally::label);
   std::vector<std::string> names;
   Layer cells{Mark::heat};
   for (const VariableTally& first : designs.front().variables) {
@@ -62,8 +62,7 @@ Figure contraction_figure(const std::vector<DesignTally>& designs) {
     }
     if (contractions.size() < designs.size()) continue;
     for (std::size_t design = 0; design < designs.size(); ++design) {
-      cells.x.push_back(static_cast<double>(names.size()));
-      cells.y.push_back(static_cast<double>(design));
+      cells.add(static_cast<double>(names.size()), static_cast<double>(design));
       cells.value.push_back(contractions[design]);
     }
     names.push_back(first.name());
@@ -90,9 +89,8 @@ ResultTable brief_table(const ResultTable& table, std::size_t designs) {
                     .caption = "calibration.csv also has other intervals, the bias and the RMSE."};
   for (const auto& [name, heading] : wanted) {
     brief.columns.emplace_back(heading);
-    const auto column = std::find(table.columns.begin(), table.columns.end(), name);
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
-      brief.rows[row].push_back(table.rows[row].at(column - table.columns.begin()));
+      brief.rows[row].push_back(table.rows[row].at(table.place_of(name)));
     }
   }
   return brief;
@@ -140,15 +138,15 @@ void record_designs(Result& result, const CalibrationDesigns& designs) {
 
 void present(const Calibration& calibration, Result& result) {
   const CalibrationTally& tally = calibration.tally;
-  write_streamed(result, calibration.streamed_tables);
+  for (const auto& [name, table] : calibration.tables) result.write(name + ".csv", table);
   result.add(calibration.findings);
   record_designs(result, calibration.designs);
   Report& report = result.report;
   report.title = "Calibration of " + result.run.command.substr(result.run.command.find(' ') + 1);
   report.methods = calibration_methods(calibration);
-  if (calibration.variables) {
-    result.write("calibration.csv", *calibration.variables);
-    const ResultTable brief = brief_table(*calibration.variables, tally.designs.size());
+  if (calibration.tables.contains("calibration")) {
+    const ResultTable brief =
+        brief_table(calibration.tables.at("calibration"), tally.designs.size());
     result.show(brief);
     report.sections.push_back({"Variables", {brief}});
     if (tally.designs.size() > 1)
@@ -161,8 +159,7 @@ void present(const Calibration& calibration, Result& result) {
 CalibrationDesigns recorded_designs(const RunRecord& run) {
   CalibrationDesigns designs{run.text("schedule")};
   for (const std::vector<Datum>& row : run.tables.at("designs").rows) {
-    const auto number = [&](std::size_t column) { return std::get<double>(row.at(column).value); };
-    designs.each.push_back({number(0), number(1), number(2)});
+    designs.each.push_back({row.at(0).number(), row.at(1).number(), row.at(2).number()});
   }
   return designs;
 }

@@ -1,12 +1,11 @@
-#include "host/report/evaluate/evaluation_report.hpp"
-
+// An evaluation's files, pages and methods.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cctype>
 #include <cmath>
 
-#include "host/report/long_run/result_checkpoint.hpp"
+#include "host/analysis/evaluate/evaluate.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -16,27 +15,18 @@ Colour model_colour(StudyModel model) {
   return colours.at(static_cast<std::size_t>(model));
 }
 
-void add_summary(Layer& layer, double x, const MetricSummary& summary) {
-  layer.x.push_back(x);
-  layer.y.push_back(summary.mean);
-  layer.lower.push_back(summary.lower);
-  layer.upper.push_back(summary.upper);
-}
-
 /// Points as well as a line, so that a landmark between missing ones still shows.
-void add_marked_line(Panel& panel, const Layer& line) {
+void add_metric(Panel& panel, const StudyScores& scores, Contrast contrast, MetricChoice metric) {
+  const EvaluateOptions& options = scores.options();
+  Layer line{.label = contrast.baseline ? "" : options.model_name(contrast.model),
+             .colour = model_colour(options.models[contrast.model])};
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+    const MetricSummary summary = scores.summary(l, contrast, metric);
+    line.add(options.landmarks[l], summary.mean, summary.lower, summary.upper);
+  }
   panel.layers.push_back(line);
   panel.layers.push_back(
       {.mark = Mark::points, .label = line.label, .x = line.x, .y = line.y, .colour = line.colour});
-}
-
-std::vector<double> table_numbers(const ResultTable& table, std::string_view name) {
-  const auto column = std::find(table.columns.begin(), table.columns.end(), name);
-  std::vector<double> numbers;
-  for (const auto& row : table.rows) {
-    numbers.push_back(std::get<double>(row.at(column - table.columns.begin()).value));
-  }
-  return numbers;
 }
 
 std::string metric_title(std::string_view name) {
@@ -58,10 +48,6 @@ Panel landmark_panel(const EvaluateOptions& options, Axis y) {
           .y = std::move(y)};
 }
 
-Layer model_layer(const EvaluateOptions& options, std::size_t model) {
-  return {.label = options.model_name(model), .colour = model_colour(options.models[model])};
-}
-
 Panel metric_panel(const StudyScores& scores, MetricChoice metric) {
   const EvaluateOptions& options = scores.options();
   Panel panel = landmark_panel(options, {metric_title(metric.name)});
@@ -73,11 +59,7 @@ Panel metric_panel(const StudyScores& scores, MetricChoice metric) {
   }
   if (metric.name == "auc") panel.layers.push_back(horizontal_rule(0.5));
   for (std::size_t model = 0; model < options.models.size(); ++model) {
-    Layer layer = model_layer(options, model);
-    for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
-      add_summary(layer, options.landmarks[l], scores.summary(l, {model}, metric));
-    }
-    add_marked_line(panel, layer);
+    add_metric(panel, scores, {model}, metric);
   }
   return panel;
 }
@@ -87,8 +69,9 @@ Figure at_risk_figure(const EvaluateOptions& options, const ResultTable& numbers
   for (const auto& [column, label] : {std::pair{"at_risk", "At risk"},
                                       {"events", "Event in the window"},
                                       {"censored", "Lost in the window"}}) {
-    panel.layers.push_back(
-        {Mark::bars, label, table_numbers(numbers, "landmark"), table_numbers(numbers, column)});
+    Layer& bars = panel.layers.emplace_back(Layer{Mark::bars, label});
+    for (const auto& row : numbers.rows)
+      bars.add(row.front().number(), row.at(numbers.place_of(column)).number());
   }
   return {.name = "at_risk",
           .title = "Patients at risk",
@@ -96,28 +79,19 @@ Figure at_risk_figure(const EvaluateOptions& options, const ResultTable& numbers
           .panels = {panel}};
 }
 
-Figure metrics_figure(const StudyScores& scores) {
-  const EvaluateOptions& options = scores.options();
-  Figure figure{.name = "metrics",
-                .title = "Metrics by landmark",
-                .caption = fmt::format("{} The threshold is {}.", describe_bands(scores),
-                                       describe_threshold(options.threshold, options))};
-  for (const MetricChoice metric : all_metrics_under(options.threshold)) {
+/// Of all metrics under the study's own rule, and under any other of those that take a threshold.
+Figure metrics_figure(const StudyScores& scores, ThresholdRule rule) {
+  const bool own = rule == scores.options().threshold;
+  const std::string name(threshold_rule_names.at(static_cast<std::size_t>(rule)));
+  Figure figure{
+      .name = own ? "metrics" : "threshold_" + name,
+      .title = own ? "Metrics by landmark" : "Metrics under the threshold rule '" + name + "'",
+      .caption = fmt::format("{} The threshold is {}.", describe_bands(scores),
+                             describe_threshold(rule, scores.options()))};
+  for (const MetricChoice metric : own ? all_metrics_under(rule) : decision_metrics_under(rule)) {
     if (metric.name != "expected" && metric.name != "observed") {
       figure.panels.push_back(metric_panel(scores, metric));
     }
-  }
-  return figure;
-}
-
-Figure threshold_figure(const StudyScores& scores, ThresholdRule rule) {
-  const std::string name(threshold_rule_names.at(static_cast<std::size_t>(rule)));
-  Figure figure{.name = "threshold_" + name,
-                .title = fmt::format("Metrics under the threshold rule '{}'", name),
-                .caption = fmt::format("{} The threshold is {}.", describe_bands(scores),
-                                       describe_threshold(rule, scores.options()))};
-  for (const MetricChoice metric : decision_metrics_under(rule)) {
-    figure.panels.push_back(metric_panel(scores, metric));
   }
   return figure;
 }
@@ -134,13 +108,8 @@ Figure differences_figure(const StudyScores& scores) {
     for (const std::string_view name : {"auc", "brier"}) {
       Panel panel = landmark_panel(options, {"Difference in " + metric_title(name)});
       panel.title = options.model_name(model) + " minus " + options.model_name(*baseline);
-      Layer layer{.colour = model_colour(options.models[model])};
-      for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
-        add_summary(layer, options.landmarks[l],
-                    scores.summary(l, {model, baseline}, probability_metric(name)));
-      }
       panel.layers.push_back(horizontal_rule(0));
-      add_marked_line(panel, layer);
+      add_metric(panel, scores, {model, baseline}, probability_metric(name));
       figure.panels.push_back(std::move(panel));
     }
   }
@@ -156,7 +125,7 @@ Figure calibration_figure(const StudyScores& scores) {
   for (std::size_t model = 0; model < options.models.size(); ++model) {
     Layer layer{.mark = Mark::points, .colour = model_colour(options.models[model])};
     for (const CalibrationBin& bin : scores.calibration(model)) {
-      add_summary(layer, bin.expected, bin.observed);
+      layer.add(bin.expected, bin.observed.mean, bin.observed.lower, bin.observed.upper);
     }
     figure.panels.push_back({options.model_name(model),
                              {.label = "Forecast probability", .min = 0, .max = 1},
@@ -176,11 +145,11 @@ Figure diagnostics_figure(const EvaluateOptions& options, const FitTally& tally)
     Panel panel = landmark_panel(options, {label});
     for (std::size_t model = 0; model < options.models.size(); ++model) {
       if (options.models[model] == StudyModel::linear) continue;
-      Layer layer = model_layer(options, model);
-      layer.mark = Mark::points;
+      Layer layer{.mark = Mark::points,
+                  .label = options.model_name(model),
+                  .colour = model_colour(options.models[model])};
       for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
-        layer.x.push_back(options.landmarks[l]);
-        layer.y.push_back((*values)[l * options.models.size() + model]);
+        layer.add(options.landmarks[l], (*values)[l * options.models.size() + model]);
       }
       panel.layers.push_back(std::move(layer));
     }
@@ -234,10 +203,12 @@ std::string model_methods(const EvaluateOptions& options, const FitTally& tally,
                           const ForecastSettings& forecast) {
   if (tally.fits == 0) return "";
   return fmt::format(
-      "The hierarchical {} model with {} error was fitted {}{}. {} A fit counted as converged with "
-      "R-hat at most {:g} and bulk and tail ESS at least {:g} for the population parameters, and a "
-      "Monte Carlo error of at most {:g} on every forecast. ",
+      "The hierarchical {} model with {} error and {} tails was fitted {}{}. Any bare zero was "
+      "taken as {}. {} A fit counted as converged with R-hat at most {:g} and bulk and tail ESS at "
+      "least {:g} for the population parameters, and a Monte Carlo error of at most {:g} on every "
+      "forecast. ",
       options.model.spec.curve.name, fmt::join(tally.errors, " or "),
+      fmt::join(tally.tails, " or "),
       options.training_only
           ? "to the training patients, and then conditioned on each test patient's values up to "
             "each landmark"
@@ -246,8 +217,8 @@ std::string model_methods(const EvaluateOptions& options, const FitTally& tally,
       options.models.back() == StudyModel::covariates
           ? "; the covariate model had a regularised horseshoe prior on its coefficients"
           : "",
-      describe_forecast(forecast), options.sampler.rule.shared_r_hat,
-      options.sampler.rule.shared_ess, options.max_mcse);
+      fmt::join(tally.zeros, ", or "), describe_forecast(forecast),
+      options.sampler.rule.shared_r_hat, options.sampler.rule.shared_ess, options.max_mcse);
 }
 
 std::string study_methods(const Evaluation& evaluation) {
@@ -289,7 +260,8 @@ void add_study_sections(Result& result, const Evaluation& evaluation) {
   result.show(overall);
   std::vector<ReportSection>& sections = result.report.sections;
   sections.push_back(
-      {"Performance", {overall, metrics_figure(scores), calibration_figure(scores)}});
+      {"Performance",
+       {overall, metrics_figure(scores, options.threshold), calibration_figure(scores)}});
   if (options.models.size() > 1) sections.back().items.emplace_back(differences_figure(scores));
 
   ResultTable at_risk = evaluation.tables.at("at_risk");
@@ -309,8 +281,7 @@ void add_study_sections(Result& result, const Evaluation& evaluation) {
   sections.push_back({"Other thresholds"});
   for (std::size_t index = 0; index < threshold_rule_names.size(); ++index) {
     const auto rule = static_cast<ThresholdRule>(index);
-    if (rule == options.threshold) continue;
-    sections.back().items.emplace_back(threshold_figure(scores, rule));
+    if (rule != options.threshold) sections.back().items.emplace_back(metrics_figure(scores, rule));
   }
   if (tally.fits == 0) return;
   sections.push_back({"Fits",
@@ -324,7 +295,6 @@ void add_study_sections(Result& result, const Evaluation& evaluation) {
 
 void present(const Evaluation& evaluation, Result& result) {
   for (const auto& [name, table] : evaluation.tables) result.write(name + ".csv", table);
-  write_streamed(result, evaluation.streamed_tables);
   result.add(evaluation.findings);
   ResultTable notes{{"note"}};
   for (const std::string& note : evaluation.cohort.notes) notes.rows.push_back({note});

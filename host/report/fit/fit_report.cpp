@@ -14,7 +14,7 @@
 #include "host/report/fit/check_figures.hpp"
 #include "host/report/fit/methods.hpp"
 #include "host/report/fit/patient_panel.hpp"
-#include "host/report/fit_output.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {

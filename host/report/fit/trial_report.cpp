@@ -1,10 +1,10 @@
-#include "host/report/fit/trial_report.hpp"
-
+// The files and the report of a simulated trial.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "host/io/csv_writer.hpp"
+#include "host/analysis/simulate/simulated_trial.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -34,13 +34,8 @@ void write_simulated_patients(const SimulatedTrial& trial, Result& result) {
   columns.insert(columns.end(), design.columns.begin(), design.columns.end());
   CsvWriter csv(result.file("patients.csv"), columns);
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    csv.cell(trial.simulated.cohort.patients[i].id);
-    csv.cell(outcomes[i].time);
-    csv.cell(outcomes[i].event ? 1 : 0);
-    for (std::size_t j = 0; j < design.columns.size(); ++j) {
-      csv.cell(static_cast<int>(design.values[i * design.columns.size() + j]));
-    }
-    csv.end_row();
+    csv.row(trial.simulated.cohort.patients[i].id, outcomes[i].time, outcomes[i].event ? 1 : 0,
+            std::span(design.values).subspan(i * design.columns.size(), design.columns.size()));
   }
   csv.close();
 }
@@ -51,10 +46,8 @@ void write_true_effects(const SimulatedTrial& trial, Result& result) {
   columns.insert(columns.end(), names.begin(), names.end() - 1);
   CsvWriter csv(result.file("truth.csv"), columns);
   for (std::size_t i = 0; i < trial.simulated.effects.size(); ++i) {
-    csv.cell(trial.simulated.cohort.patients[i].id);
-    csv.cell(trial.simulated.effects[i][names.size() - 1]);
-    for (std::size_t k = 0; k + 1 < names.size(); ++k) csv.cell(trial.simulated.effects[i][k]);
-    csv.end_row();
+    const auto effects = std::span(trial.simulated.effects[i]).first(names.size());
+    csv.row(trial.simulated.cohort.patients[i].id, effects.back(), effects.first(names.size() - 1));
   }
   csv.close();
 }
@@ -68,17 +61,13 @@ Figure simulated_patients_figure(const SimulatedTrial& trial) {
     const Patient& patient = cohort.patients[i];
     Layer curve{Mark::line, "True curve"};
     for (int step = 0; step <= points; ++step) {
-      curve.x.push_back(patient.visits.back().time * step / points);
-      curve.y.push_back(
-          trial.options.simulation.model.curve.value(trial.simulated.effects[i], curve.x.back()));
+      const double day = patient.visits.back().time * step / points;
+      curve.add(day, trial.options.simulation.model.curve.value(trial.simulated.effects[i], day));
     }
     Layer values{.mark = Mark::points, .label = "Simulated value", .colour = Colour::black};
     Layer limits{.mark = Mark::censored, .label = "Below the limit", .colour = Colour::black};
-    for (const Visit& visit : patient.visits) {
-      Layer& layer = visit.censored ? limits : values;
-      layer.x.push_back(visit.time);
-      layer.y.push_back(visit.value);
-    }
+    for (const Visit& visit : patient.visits)
+      (visit.censored ? limits : values).add(visit.time, visit.value);
     figure.panels.push_back({patient.id,
                              {"Time (days)"},
                              {.label = with_unit("Value", cohort.unit), .min = 0},

@@ -1,13 +1,13 @@
-#include "host/report/forecast/prediction_report.hpp"
-
+// The files and the pages of `predict`.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/forecast/prediction.hpp"
 #include "host/data/units.hpp"
 #include "host/report/fit/patient_panel.hpp"
-#include "host/report/patient_wording.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -143,7 +143,7 @@ void present(const Prediction& prediction, Result& result) {
   result.add_sources(prediction.cohort.sources);
   result.add(prediction.findings);
   result.write("forecasts.csv", prediction.forecasts);
-  result.write("summary.csv", prediction.summary);
+  present(prediction.summary, result);
   result.show(overview_table(prediction, rows_printed));
 
   Report& report = result.report;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "host/core/built_in.hpp"
-#include "host/io/csv_writer.hpp"
 #include "host/io/draw_file.hpp"
 
 namespace nadir {
@@ -33,6 +32,13 @@ void link_unit_files(Result& result, const ShardFolder& shard) {
     }
     link_into(result, shard.folder / name, name.string());
   }
+}
+
+FinishedUnits with_long_tables_in(Result& result, FinishedUnits units) {
+  units.table_sink = [&result](const std::string& name, const std::vector<std::string>& columns) {
+    return result.stream(name + ".csv", columns);
+  };
+  return units;
 }
 
 }  // namespace
@@ -73,15 +79,12 @@ Assignment ResultCheckpoint::begin(const Workload& work) {
                                  counted(work.count, work.noun)));
   }
   result_.add_sources(work.sources);
-  for (Source& input : result_.run.inputs) {
-    if (input.checksum.empty()) input = checksum_input(input.file);
-  }
-  for (const auto& [key, value] : target_facts(work.target)) result_.record(key, value);
-  result_.record("version", version());
-  result_.record("units", work.count);
+  result_.take_checksums();
+  result_.add({.facts = target_facts(work.target)});
+  result_.add({.facts = {{"version", version()}, {"units", work.count}}});
   if (!earlier_.offsets.empty()) {
     check_resumable(result_.run, read_run_record(folder_), settings_);
-    journal_.emplace(folder_ / journal_name, earlier_.sound_bytes);
+    cut_journal(folder_ / journal_name, earlier_.sound_bytes);
   }
   Assignment units{.resumed = earlier_.offsets.size()};
   for (std::size_t unit = 0; unit < work.count; ++unit) {
@@ -93,39 +96,35 @@ Assignment ResultCheckpoint::begin(const Workload& work) {
 
 void ResultCheckpoint::save(std::size_t unit, const UnitRows& rows) {
   // Begun only now, so that a run refused before its first result leaves no checkpoint.
-  if (!journal_) {
+  if (earlier_.offsets.empty() && !saved_any_) {
     write_run_record(result_.run, folder_);
-    journal_.emplace(folder_ / journal_name, 0);
+    cut_journal(folder_ / journal_name, 0);
   }
-  journal_->append(unit, rows);
+  saved_any_ = true;
+  append_to_journal(folder_ / journal_name, unit, rows);
 }
 
 FinishedUnits ResultCheckpoint::finished() {
-  journal_.reset();
   FinishedUnits units = read_journals({folder_ / journal_name}, work_.count);
   if (units.numbers.size() != own_units_) {
     throw std::runtime_error(
         fmt::format("{} lacks some of its work; run again with --resume.", folder_.string()));
   }
-  return units;
-}
-
-void ResultCheckpoint::keep_unit_files() {
-  const std::filesystem::path folder = folder_ / unit_files_folder;
-  if (!std::filesystem::exists(folder)) return;
-  ResultTable names{{"file"}};
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
-    if (!entry.is_regular_file()) continue;
-    const std::string name = entry.path().lexically_relative(folder).string();
-    link_into(result_, entry.path(), name);
-    names.rows.push_back({name});
-  }
-  if (shard_) result_.record_table("unit_files", std::move(names));
+  return with_long_tables_in(result_, std::move(units));
 }
 
 ExitStatus ResultCheckpoint::finish_result() {
-  keep_unit_files();
-  result_.record("resumed_units", earlier_.offsets.size());
+  if (const std::filesystem::path files = folder_ / unit_files_folder; exists(files)) {
+    ResultTable names{{"file"}};
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(files)) {
+      if (!entry.is_regular_file()) continue;
+      const std::string name = entry.path().lexically_relative(files).string();
+      link_into(result_, entry.path(), name);
+      names.rows.push_back({name});
+    }
+    if (shard_) result_.record_table("unit_files", std::move(names));
+  }
+  result_.run.fields["resumed_units"] = earlier_.offsets.size();
   if (shard_) {
     link_into(result_, folder_ / journal_name, journal_name);
     result_.report.findings.insert(
@@ -139,7 +138,8 @@ ExitStatus ResultCheckpoint::finish_result() {
 MergedShards merge_shards(Result& result, const std::vector<std::string>& folders) {
   const std::map<std::size_t, ShardFolder> shards = read_all_shards(folders);
   const RunRecord& first = shards.at(1).run;
-  MergedShards merged{first.restore_settings(), read_shard_units(shards)};
+  MergedShards merged{first.restore_settings(),
+                      with_long_tables_in(result, read_shard_units(shards))};
   merged.settings.set({"run.shard", std::string()});
   ResultTable listed{{"shard", "folder", "seconds"}};
   for (const auto& [number, shard] : shards) {
@@ -152,17 +152,6 @@ MergedShards merge_shards(Result& result, const std::vector<std::string>& folder
   result.run.tables.erase("unit_files");
   result.record_table("shards", std::move(listed));
   return merged;
-}
-
-void write_streamed(Result& result, const std::map<std::string, StreamedTable>& tables) {
-  for (const auto& [name, table] : tables) {
-    CsvWriter csv(result.file(name + ".csv"), table.columns);
-    table.for_each_row([&](const std::vector<Datum>& row) {
-      for (const Datum& cell : row) csv.cell(cell);
-      csv.end_row();
-    });
-    csv.close();
-  }
 }
 
 }  // namespace nadir

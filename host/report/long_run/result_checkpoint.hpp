@@ -30,8 +30,6 @@ class ResultCheckpoint : public Checkpoint {
   ExitStatus finish_result();
 
  private:
-  void keep_unit_files();
-
   Result& result_;
   Settings settings_;
   std::optional<Shard> shard_;
@@ -39,7 +37,7 @@ class ResultCheckpoint : public Checkpoint {
   JournalIndex earlier_;
   Workload work_;
   std::size_t own_units_ = 0;
-  std::optional<JournalWriter> journal_;
+  bool saved_any_ = false;
 };
 
 struct MergedShards {
@@ -49,8 +47,5 @@ struct MergedShards {
 
 /// Gives `result` the shards' files, and the record of the run that they are parts of.
 MergedShards merge_shards(Result& result, const std::vector<std::string>& folders);
-
-/// Writes each as NAME.csv.
-void write_streamed(Result& result, const std::map<std::string, StreamedTable>& tables);
 
 }  // namespace nadir

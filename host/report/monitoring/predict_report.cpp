@@ -6,7 +6,6 @@
 #include "host/data/units.hpp"
 #include "host/report/monitoring/charts.hpp"
 #include "host/report/monitoring/present.hpp"
-#include "host/report/patient_wording.hpp"
 
 namespace nadir::monitoring {
 namespace {

@@ -7,8 +7,8 @@
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
 #include "host/io/ou_model_file.hpp"
-#include "host/report/fit_output.hpp"
 #include "host/report/ou/present.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {

@@ -1,15 +1,15 @@
-#include "host/report/survival/survival_report.hpp"
-
+// The files and the report of a survival study.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
-#include "host/analysis/fit/fit_curve.hpp"
+#include "host/analysis/survival/survival.hpp"
 #include "host/report/axis_map.hpp"
 #include "host/report/fit/methods.hpp"
-#include "host/report/fit_output.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -29,16 +29,11 @@ void add_survival_curve(Panel& panel, const KaplanMeier& curve, std::size_t grou
   Layer steps{Mark::step, split_labels.at(group), {0}, {1}, {1}, {1}, {}, split_colours.at(group)};
   Layer censored{.mark = Mark::crosses, .colour = steps.colour};
   for (const KaplanMeier::Step& step : curve.steps()) {
-    if (step.censored > 0) {
-      censored.x.push_back(step.time);
-      censored.y.push_back(significant(step.survival));
-    }
+    if (step.censored > 0) censored.add(step.time, significant(step.survival));
     if (step.events == 0 && &step != &curve.steps().back()) continue;
     const Interval interval = survival_interval(step, mass);
-    steps.x.push_back(step.time);
-    steps.y.push_back(significant(step.survival));
-    steps.lower.push_back(significant(interval.lower));
-    steps.upper.push_back(significant(interval.upper));
+    steps.add(step.time, significant(step.survival), significant(interval.lower),
+              significant(interval.upper));
   }
   panel.layers.push_back(std::move(steps));
   panel.layers.push_back(std::move(censored));
@@ -56,8 +51,7 @@ Panel survival_panel(const MedianSplit& split, const SurvivalOptions& options) {
     Layer counts{
         .mark = Mark::counts, .label = split_rows.at(group), .colour = split_colours.at(group)};
     for (const Tick& tick : ticks) {
-      counts.x.push_back(tick.value);
-      counts.y.push_back(static_cast<double>(split.curves[group].at_risk(tick.value)));
+      counts.add(tick.value, static_cast<double>(split.curves[group].at_risk(tick.value)));
     }
     panel.layers.push_back(std::move(counts));
   }
@@ -80,6 +74,14 @@ ResultTable groups_table(const std::vector<MedianSplit>& splits) {
   return table;
 }
 
+/// `forest` takes the interval, on a new row of the panel.
+void add_forest_row(Panel& panel, Layer& forest, const std::string& name,
+                    const Interval& interval) {
+  forest.add(interval.middle, static_cast<double>(panel.y.categories.size()), interval.lower,
+             interval.upper);
+  panel.y.categories.push_back(name);
+}
+
 /// One row of each a model.
 std::pair<ResultTable, Figure> hazard_ratios(const Survival& study) {
   const double mass = study.options.interval;
@@ -95,18 +97,11 @@ std::pair<ResultTable, Figure> hazard_ratios(const Survival& study) {
   Layer forest{.mark = Mark::forest};
   for (const auto& [term, ratio, p_value, note] : study.hazard_ratios) {
     table.rows.push_back({term, ratio.middle, ratio.lower, ratio.upper, p_value});
-    panel.y.categories.push_back(term);
-    forest.y.push_back(static_cast<double>(forest.x.size()));
-    forest.x.push_back(ratio.middle);
-    forest.lower.push_back(ratio.lower);
-    forest.upper.push_back(ratio.upper);
+    add_forest_row(panel, forest, term, ratio);
   }
   panel.layers.push_back(std::move(forest));
-  return {table,
-          {"hazard_ratios",
-           "Hazard ratios",
-           fmt::format("With {:g}% intervals.", 100 * mass),
-           {panel}}};
+  const std::string caption = fmt::format("With {:g}% intervals.", 100 * mass);
+  return {table, {"hazard_ratios", "Hazard ratios", caption, {panel}}};
 }
 
 Figure kaplan_meier_figure(const Survival& study) {
@@ -137,39 +132,32 @@ Panel difference_forest(const std::vector<CovariateTest>& tests, const std::stri
     if (test.effect != effect || panel.y.categories.size() == most_tests_drawn) continue;
     const bool found = test.q_value <= options.false_discovery_rate;
     // Unlabelled layers share their row's centre line.
-    panel.layers.push_back({Mark::forest,
-                            "",
-                            {test.difference.middle},
-                            {static_cast<double>(panel.y.categories.size())},
-                            {test.difference.lower},
-                            {test.difference.upper},
-                            {},
-                            found ? Colour::vermilion : Colour::grey});
-    panel.y.categories.push_back(test.contrast + (found ? " *" : ""));
+    panel.layers.push_back(
+        {.mark = Mark::forest, .colour = found ? Colour::vermilion : Colour::grey});
+    add_forest_row(panel, panel.layers.back(), test.contrast + (found ? " *" : ""),
+                   test.difference);
   }
   return panel;
 }
 
-ReportSection tests_section(std::vector<CovariateTest> tests,
-                            const std::vector<FittedEffect>& effects,
-                            const SurvivalOptions& options) {
+ReportSection tests_section(const Survival& study) {
+  const SurvivalOptions& options = study.options;
+  std::vector<CovariateTest> tests = study.tests;
   std::erase_if(tests, [](const CovariateTest& test) { return std::isnan(test.p_value); });
   if (tests.empty()) return {};
-  std::stable_sort(tests.begin(), tests.end(),
-                   [](auto& a, auto& b) { return a.p_value < b.p_value; });
+  std::ranges::stable_sort(tests, {}, &CovariateTest::p_value);
   Figure figure{
       "covariate_tests", "Effects by covariate",
       fmt::format("Differences of the mean posterior median, with unadjusted {:g}% intervals, for "
                   "up to {} covariates with the smallest p-values. A star marks q ≤ {}.",
                   100 * options.interval, most_tests_drawn, options.false_discovery_rate)};
-  for (const FittedEffect& effect : effects)
+  for (const FittedEffect& effect : study.effects)
     figure.panels.push_back(difference_forest(tests, effect.name, options));
   ResultTable table{{"Covariate", "Effect", "Difference", "Lower", "Upper", "p", "q"},
                     {},
                     "The tests with the smallest p-values",
                     "tests.csv holds them all."};
-  for (const CovariateTest& test :
-       std::span(tests).first(std::min(tests.size(), most_tests_drawn))) {
+  for (const CovariateTest& test : tests | std::views::take(most_tests_drawn)) {
     table.rows.push_back({test.contrast, compared_name(test.effect, options),
                           test.difference.middle, test.difference.lower, test.difference.upper,
                           test.p_value, test.q_value});
@@ -214,7 +202,7 @@ void present(const Survival& study, Result& result) {
   report.sections.insert(
       report.sections.begin(),
       {{"Survival", {kaplan_meier_figure(study), groups_table(study.splits), table, forest}},
-       tests_section(study.tests, study.effects, study.options)});
+       tests_section(study)});
   report.methods = fmt::format("{} {} {}", curve_methods(study.cohort, study.model),
                                sampling_methods(study.sampled, study.options.sampler.rule),
                                survival_methods(study));

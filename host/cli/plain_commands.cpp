@@ -1,4 +1,4 @@
-// `nadir settings`: the commented presets, as a start for a --config file.
+// The commands that run no analysis: `nadir report` and `nadir settings`.
 #include <fmt/core.h>
 
 #include "host/cli/command.hpp"
@@ -6,6 +6,22 @@
 
 namespace nadir {
 namespace {
+
+ExitStatus run_report(const Invocation& invocation) {
+  const std::filesystem::path folder = invocation.arguments.front();
+  redraw_report(folder);
+  if (!invocation.settings.flag("run.quiet")) {
+    fmt::print("Drew {}.\n", (folder / "report.html").string());
+  }
+  return ExitStatus::done;
+}
+
+const Registration report_registration(
+    {.name = "report",
+     .arguments = {"DIR"},
+     .summary = "Draw a result's report and figures again, from its report.json",
+     .example = "nadir report fit",
+     .run = run_report});
 
 ExitStatus print_settings(const Invocation& invocation) {
   const bool published = invocation.settings.flag("run.published");

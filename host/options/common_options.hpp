@@ -1,12 +1,22 @@
-// The [curve], [prior] and [horseshoe] settings, validated.
+// The settings that several analyses share, validated: the input, the sampler and the curve model.
 #pragma once
 
 #include <functional>
 
+#include "host/data/covariates.hpp"
+#include "host/engine/context.hpp"
+#include "host/engine/sampler_settings.hpp"
 #include "host/models/model_options.hpp"
 #include "host/options/settings.hpp"
 
 namespace nadir {
+
+InputOptions read_input_options(const Settings& settings);
+CovariateOptions read_covariate_options(const Settings& settings);
+
+SamplerSettings read_sampler_settings(const Settings& settings);
+/// Throws InputError if this build or this machine lacks what is asked for.
+Device read_device(const Settings& settings);
 
 /// The curve that the setting `key` names.
 const CurveSpec& read_curve(const Settings& settings, std::string_view key);
