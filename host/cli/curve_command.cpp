@@ -11,8 +11,7 @@ namespace {
 ExitStatus run_fit_curve(const Invocation& invocation) {
   const FitOptions options = read_fit_options(invocation.settings, curve_named(invocation.model));
   Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc", "fitted.csv"});
-  const Dataset data =
-      load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  const Dataset data = load_lean_dataset(invocation.arguments[0], invocation.settings);
   present(fit_curve(data, options, result.with_draw_files(invocation.context)), result);
   return result.finish();
 }
@@ -44,7 +43,7 @@ ExitStatus run_survival(const Invocation& invocation) {
   Result result =
       open_result(invocation, {"cox.csv", "curves.csv", "tests.csv", "effects.csv", "summary.csv"});
   const SurvivalOptions options = read_survival_options(settings);
-  const Dataset data = load_dataset(invocation.arguments[0], read_input_options(settings));
+  const Dataset data = load_lean_dataset(invocation.arguments[0], settings);
   present(analyse_survival(data, options, invocation.context), result);
   return result.finish();
 }

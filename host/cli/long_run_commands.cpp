@@ -18,7 +18,7 @@ ExitStatus evaluate_forecasts(const Invocation& invocation) {
                   resume_choice(invocation.settings));
   ResultCheckpoint checkpoint(result, invocation.settings);
   const Settings& settings = checkpoint.settings();
-  const Dataset data = load_dataset(invocation.arguments.front(), read_input_options(settings));
+  const Dataset data = load_lean_dataset(invocation.arguments.front(), settings);
   present(evaluate(data, read_evaluate_options(settings), checkpoint.attach(invocation.context)),
           result);
   return checkpoint.finish_result();

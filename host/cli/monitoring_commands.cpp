@@ -61,7 +61,12 @@ ExitStatus run_forecast(const Invocation& invocation) {
   const auto options = monitoring::read_options(invocation.settings);
   Result result = open_result(invocation, {"scores.csv", "scores_by_time.csv", "forecasts.csv",
                                            monitoring::forecaster_file});
-  present(monitoring::forecast(load_monitored(invocation), options, invocation.context), result);
+  CsvWriter csv(result.file("forecasts.csv"), monitoring::forecast_columns());
+  const auto write = [&](const auto& study, const auto& test) {
+    write_forecasts(study, test, csv);
+  };
+  present(forecast(load_monitored(invocation), options, invocation.context, write), result);
+  csv.close();
   return result.finish();
 }
 
@@ -69,7 +74,7 @@ ExitStatus run_simulate_cml(const Invocation& invocation) {
   const auto scenario = monitoring::read_cml_scenario(invocation.settings);
   Result result =
       open_result(invocation, {"measurements.csv", "patients.csv", "dispensings.csv", "truth.csv"});
-  present(simulate_cml(scenario, invocation.context), result);
+  present(scenario, invocation.context, result);
   return result.finish();
 }
 
@@ -128,20 +133,17 @@ ExitStatus predict_with_forecaster(const Invocation& invocation) {
   const auto file = forecaster_file_in(invocation.arguments[0]);
   const auto saved = monitoring::load_forecaster(file);
   const auto options = monitoring::read_predict_options(settings, saved.standardiser.scale);
+  const std::size_t pages = settings.count("predict.pages");
   // The folder may hold the forecaster alone, so that file is the input.
   Result result(invocation.command, settings, {"forecasts.csv"});
   result.add_input(file);
-  const auto data = with_dispensings(
+  auto data = with_dispensings(
       load_new_patients(invocation.arguments[1], read_input_options(settings), saved.days_per_time),
       settings);
-  present(monitoring::predict(saved, data, options, invocation.context), result);
+  present(predict(saved, std::move(data), options, invocation.context), pages, result);
   return result.finish();
 }
 
-Flags forecaster_flags() {
-  Flags flags = record_flags();
-  for (const Flag& flag : threshold_flags()) flags.push_back(flag);
-  return flags;
-}
+Flags forecaster_flags() { return record_flags() + threshold_flags(); }
 
 }  // namespace nadir

@@ -1,8 +1,9 @@
 // `nadir fit`, `simulate` and `recover` for the Ornstein-Uhlenbeck models.
 #include "host/cli/command.hpp"
+#include "host/data/cells.hpp"
 #include "host/options/common_options.hpp"
 #include "host/options/ou_options.hpp"
-#include "host/report/ou/present.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -12,8 +13,9 @@ ExitStatus run_fit_ou(const Invocation& invocation) {
       invocation, {"draws.nc", "model.nc", "summary.csv", "group_summary.csv", "pairwise.csv",
                    "paths.csv", "checks.csv", "check_summary.csv", "correlations.csv"});
   const auto options = read_ou_fit_options(invocation.settings, ou_kind_named(invocation.model));
-  const Dataset data =
-      load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  Dataset data = load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  const bool has_groups = has_name(data.measurements->columns(), options.cohort.group);
+  if (!has_groups && options.companion.empty()) data.measurements.reset();
   present(fit_ou(data, options, result.with_draw_files(invocation.context)), result);
   return result.finish();
 }
@@ -21,15 +23,14 @@ ExitStatus run_fit_ou(const Invocation& invocation) {
 ExitStatus run_simulate_ou(const Invocation& invocation) {
   Result result = open_result(invocation, {"measurements.csv", "patients.csv", "truth.csv"});
   const OuDesign design = read_ou_design(invocation.settings, ou_kind_named(invocation.model));
-  present(simulate_ou(design, invocation.context), result);
+  present(design, invocation.context, result);
   return result.finish();
 }
 
 ExitStatus run_recover_ou(const Invocation& invocation) {
   Result result = open_result(invocation, {"estimates.csv", "performance.csv"});
   const auto options = read_ou_recovery_options(invocation.settings);
-  const Dataset data =
-      load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  const Dataset data = load_lean_dataset(invocation.arguments[0], invocation.settings);
   present(recover_ou(data, options, invocation.context), result);
   return result.finish();
 }

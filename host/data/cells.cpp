@@ -1,6 +1,5 @@
 #include "host/data/cells.hpp"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -95,13 +94,8 @@ std::string lower_case(std::string_view text) {
 }
 
 bool same_word(std::string_view left, std::string_view right) {
-  return std::equal(left.begin(), left.end(), right.begin(), right.end(),
-                    [](char one, char other) { return lower_letter(one) == lower_letter(other); });
-}
-
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](std::string_view word) { return same_word(text, word); });
+  const auto lower = [](char letter) { return lower_letter(letter); };
+  return std::ranges::equal(left, right, {}, lower, lower);
 }
 
 bool is_missing(std::string_view cell) {

@@ -1,6 +1,7 @@
 // The text of one cell: names, flags, and numbers as people and spreadsheets write them.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <optional>
 #include <string>
@@ -24,11 +25,18 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// These three fold the case of ASCII letters only.
 std::string lower_case(std::string_view text);
 bool same_word(std::string_view left, std::string_view right);
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words);
+template <class Words = std::initializer_list<std::string_view>>
+bool is_one_of(std::string_view text, const Words& words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return same_word(text, word); });
+}
 
 /// What tells one column name from another: "Patient ID" and "patient_id" give "patientid", and
 /// "Time (days)" gives "time".
 std::string name_key(std::string_view name);
+template <class List = Names>
+bool has_name(const List& names, std::string_view name) {
+  return std::ranges::find(names, name_key(name), name_key) != names.end();
+}
 
 /// "g/dL" from "M protein (g/dL)" or "M protein [g/dL]"; empty if the name has no such ending.
 std::string_view bracketed_ending(std::string_view name);

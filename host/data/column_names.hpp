@@ -41,12 +41,9 @@ inline const Names part_of_marker{"LBSPEC", "PCSPEC",    "specimen", "TRLNKID",
 /// Only beside DV: elsewhere NAME may be the patient's.
 inline const Names nonmem_marker{"NAME", "YTYPE", "DVID", "CMT"};
 
+/// The name that the user gave, or else the usual ones.
+inline Names named_or(const std::string& name, const Names& usual) {
+  return name.empty() ? usual : Names{name};
+}
+
 }  // namespace nadir::column_names
-
-namespace nadir {
-
-/// Outcomes, and what ADSL records after baseline: as covariates they would leak the future.
-bool names_an_outcome(const std::string& column);
-bool names_an_id(const std::string& column);
-
-}  // namespace nadir

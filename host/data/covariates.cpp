@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <set>
 
 #include "host/core/errors.hpp"
+#include "host/core/statistics.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
-#include "host/data/lab_summaries.hpp"
 #include "host/data/measurements.hpp"
-#include "host/data/misreadings.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
@@ -19,26 +19,46 @@ namespace {
 
 using CovariateNames = std::vector<std::string>;
 
-bool lists_name(const CovariateNames& names, std::string_view name) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const std::string& one) { return name_key(one) == name_key(name); });
+/// Outcomes, and what ADSL records after baseline: as covariates they would leak the future.
+bool names_an_outcome(const std::string& column) {
+  const std::string name = lower_case(column);
+  const std::string key = name_key(column);
+  const std::string first_word = name.substr(0, name.find_first_of("_ ."));
+  for (const std::string_view start :
+       {"dth",         "eosstt",       "eotstt",      "dcsreas",    "dctreas",
+        "dcdecod",     "dcreas",       "trtdur",      "lddth",      "cnsdt",
+        "pfs",         "timeto",       "daysto",      "weeksto",    "monthsto",
+        "followup",    "lastfollowup", "lastcontact", "lastvisit",  "bestresp",
+        "bestoverall", "overallsurv",  "progression", "progressed", "vitalstatus"}) {
+    if (key.starts_with(start)) return true;
+  }
+  return (key.ends_with("time") && key != "protime") || key.ends_with("event") ||
+         (key.starts_with("comp") && key.ends_with("fl")) ||
+         is_one_of(first_word, {"os", "pfs", "dfs", "efs", "rfs", "ttp", "death", "survival", "fu",
+                                "bor", "ttnt", "dor"}) ||
+         is_one_of(key, {"status",   "dead",      "died",     "censored", "cnsr",     "aval",
+                         "avalu",    "evntdesc",  "param",    "paramcd",  "aseq",     "srcdom",
+                         "srcvar",   "srcseq",    "disconfl", "dsraefl",  "efffl",    "cumdose",
+                         "avgdd",    "visnumen",  "osmonths", "osdays",   "osstatus", "relapse",
+                         "response", "responder", "outcome",  "alive",    "censor",   "nadir"});
+}
+
+bool names_an_id(const std::string& column) {
+  return has_name({"", "STUDYID", "SITEID", "Unnamed: 0"}, column) ||
+         has_name(column_names::patient, column);
 }
 
 /// Turns the columns of the patient file into variables.
-class BaselineReader {
- public:
-  BaselineReader(const Dataset& data, const Cohort& cohort)
-      : cohort_(cohort),
-        suspect_codes_(data.input.suspect_codes),
-        patients_(data.patient_table()),
-        rows_(patients_.rows(cohort, patients_.id_column())) {}
-
-  const Table& table() const { return patients_.table(); }
-  std::size_t id_column() const { return patients_.id_column(); }
+struct BaselineReader {
+  const Dataset& data;
+  const Cohort& cohort;
+  const PatientTable& patients = data.patient_table();
+  const Table& table = patients.table();
+  std::vector<std::size_t> rows = patients.rows(cohort, patients.id_column());
 
   Covariate category(std::size_t column) const {
-    Groups groups = patients_.groups(cohort_, table().columns()[column]);
-    Covariate variable{.name = table().columns()[column], .levels = std::move(groups.levels)};
+    Groups groups = patients.groups(cohort, table.columns()[column]);
+    Covariate variable{.name = table.columns()[column], .levels = std::move(groups.levels)};
     for (const int level : groups.of_patient)
       variable.values.push_back(level < 0 ? NAN : static_cast<double>(level));
     return variable;
@@ -46,25 +66,25 @@ class BaselineReader {
 
   /// Yes and no are 1 and 0. A CDISC flag is "Y" or empty.
   Covariate number(std::size_t column) const {
-    Covariate variable{.name = table().columns()[column]};
+    Covariate variable{.name = table.columns()[column]};
     const bool cdisc_flag = variable.name.ends_with("FL");
-    variable.values.reserve(rows_.size());
-    if (has_repeated_ids()) patients_.rows(cohort_, column);  // which refuses rows that disagree
-    for (const std::size_t row : rows_) {
-      if (!std::isnan(variable.values.emplace_back(table().plain_number(row, column)))) continue;
-      const std::string_view cell = table().cell(row, column);
+    variable.values.reserve(rows.size());
+    const bool repeated_ids = table.rows() > patients.patient_count();
+    if (repeated_ids) patients.rows(cohort, column);  // which refuses rows that disagree
+    for (const std::size_t row : rows) {
+      if (!std::isnan(variable.values.emplace_back(table.plain_number(row, column)))) continue;
+      const std::string_view cell = table.cell(row, column);
       std::optional<double> value =
-          is_missing(cell) ? (cdisc_flag ? 0 : NAN) : table().as_number(cell, row, column);
+          is_missing(cell) ? (cdisc_flag ? 0 : NAN) : table.as_number(cell, row, column);
       if (const auto flag = value ? std::nullopt : parse_flag(cell)) value = *flag ? 1 : 0;
       if (!value) {
-        table().refuse(
-            row, column,
-            "is not a number, as this covariate's values are; correct it, leave the cell "
-            "empty, or name the column in --categories or --exclude");
+        table.refuse(row, column,
+                     "is not a number, as this covariate's values are; correct it, leave the cell "
+                     "empty, or name the column in --categories or --exclude");
       }
       variable.values.back() = *value;
     }
-    refuse_missing_code(table(), column, rows_, variable.values, suspect_codes_);
+    refuse_missing_code(table, column, rows, variable.values, data.input.suspect_codes);
     return variable;
   }
 
@@ -72,11 +92,11 @@ class BaselineReader {
   bool holds_words(std::size_t column) const {
     std::set<std::string_view> words;
     std::size_t numbers = 0;
-    for (const std::size_t row : rows_) {
-      if (2 * numbers >= rows_.size()) return false;
-      const std::string_view cell = table().cell(row, column);
+    for (const std::size_t row : rows) {
+      if (2 * numbers >= rows.size()) return false;
+      const std::string_view cell = table.cell(row, column);
       if (is_missing(cell)) continue;
-      if (table().as_number(cell, row, column)) {
+      if (table.as_number(cell, row, column)) {
         ++numbers;
       } else {
         words.insert(cell);
@@ -85,16 +105,8 @@ class BaselineReader {
     const auto is_flag = [](std::string_view word) {
       return word.size() > 1 ? parse_flag(word).has_value() : is_one_of(word, {"y", "n"});
     };
-    return !std::all_of(words.begin(), words.end(), is_flag) && numbers < words.size();
+    return !std::ranges::all_of(words, is_flag) && numbers < words.size();
   }
-
- private:
-  bool has_repeated_ids() const { return table().rows() > patients_.patient_count(); }
-
-  const Cohort& cohort_;
-  std::span<const double> suspect_codes_;
-  const PatientTable& patients_;
-  std::vector<std::size_t> rows_;
 };
 
 /// Names and free text have nearly as many levels as there are patients.
@@ -104,11 +116,10 @@ bool is_free_text(const Covariate& variable) {
 
 std::vector<Covariate> read_baseline(const BaselineReader& reader, const CovariateOptions& options,
                                      std::vector<std::string>& notes) {
-  const Table& table = reader.table();
+  const Table& table = reader.table;
   const CovariateNames& wanted = options.use;
   const CovariateNames& categories = options.categories;
-  const bool all = std::any_of(wanted.begin(), wanted.end(),
-                               [](const std::string& name) { return same_word(name, "all"); });
+  const bool all = is_one_of("all", wanted);
   std::set<std::size_t> named;
   for (const std::string& name : wanted) {
     if (!same_word(name, "all")) named.insert(table.require({name}, "correct --covariates"));
@@ -121,18 +132,18 @@ std::vector<Covariate> read_baseline(const BaselineReader& reader, const Covaria
   for (std::size_t column = 0; column < table.columns().size(); ++column) {
     const std::string& name = table.columns()[column];
     const bool by_name = named.contains(column);
-    if (!(all || by_name) || column == reader.id_column() || name.empty() ||
-        lists_name(options.exclude, name))
+    if (!(all || by_name) || column == reader.patients.id_column() || name.empty() ||
+        has_name(options.exclude, name))
       continue;
     if (!by_name && (names_an_outcome(name) || names_an_id(name) || holds_dates(table, column))) {
       passed_over.push_back(name);
       continue;
     }
     table.find({name});  // which refuses a name that two columns share
-    Covariate variable = lists_name(categories, name) || reader.holds_words(column)
+    Covariate variable = has_name(categories, name) || reader.holds_words(column)
                              ? reader.category(column)
                              : reader.number(column);
-    const bool usable = !is_free_text(variable) || lists_name(categories, name);
+    const bool usable = !is_free_text(variable) || has_name(categories, name);
     if (by_name && !usable) {
       throw InputError(fmt::format(
           "{}, column '{}': it holds {} different texts, such as '{}'; write numbers alone, or "
@@ -174,7 +185,7 @@ std::vector<double> breaks_for(std::string_view name, const std::vector<std::str
 void check_named_variables(const CovariateOptions& options, const std::vector<Covariate>& variables,
                            const CovariateNames& known) {
   for (const std::string& name : options.exclude) {
-    if (!lists_name(known, name)) {
+    if (!has_name(known, name)) {
       throw OptionError("covariates.exclude", fmt::format("'{}' is not among {}, so correct it",
                                                           name, short_list(known)));
     }
@@ -184,7 +195,7 @@ void check_named_variables(const CovariateOptions& options, const std::vector<Co
     const auto is_cut = [&](const Covariate& variable) {
       return name_key(variable.name) == key && variable.levels.empty();
     };
-    if (std::none_of(variables.begin(), variables.end(), is_cut)) {
+    if (std::ranges::none_of(variables, is_cut)) {
       throw OptionError("covariates.breaks",
                         fmt::format("'{}' names no numeric covariate in use, so correct it", rule));
     }
@@ -194,8 +205,8 @@ void check_named_variables(const CovariateOptions& options, const std::vector<Co
 void note_missing_values(const std::vector<Covariate>& variables, std::vector<std::string>& notes) {
   std::vector<std::string> counts;
   for (const Covariate& variable : variables) {
-    const auto missing = std::count_if(variable.values.begin(), variable.values.end(),
-                                       [](double value) { return std::isnan(value); });
+    const auto missing =
+        std::ranges::count_if(variable.values, [](double value) { return std::isnan(value); });
     if (missing > 0) counts.push_back(fmt::format("{} ({})", variable.name, missing));
   }
   if (!counts.empty())
@@ -212,7 +223,7 @@ InputOptions lab_options(const Table& labs, const Cohort& cohort, InputOptions o
        {&options.patient, &options.time, &options.marker_column, &options.time_unit_column}) {
     if (!labs.find({*name})) name->clear();
   }
-  const auto time = labs.find(options.time.empty() ? column_names::time : Names{options.time});
+  const auto time = labs.find(column_names::named_or(options.time, column_names::time));
   if (time && !holds_dates(labs, *time) && !labs.find(column_names::time_unit)) {
     days_in_other_file(labs, *time, cohort, options);  // which refuses a unit in doubt
     if (days_in_name(labs.columns()[*time])) options.time_unit.clear();
@@ -228,6 +239,56 @@ std::shared_ptr<const Table> lab_table(const Dataset& data) {
   return labs;
 }
 
+/// The drop is the first value less the minimum, and slopes are per day.
+constexpr std::array summary_endings{"_min",  "_max",     "_mean",        "_sd",
+                                     "_drop", "_min_day", "_first_slope", "_last_slope"};
+using LabSummaries = std::array<double, summary_endings.size()>;
+
+std::vector<Visit> averaged_up_to(const std::vector<Visit>& visits, double landmark) {
+  std::vector<Visit> averaged;
+  double count = 0;
+  for (const Visit& visit : visits) {
+    if (visit.time > landmark) break;
+    if (averaged.empty() || averaged.back().time != visit.time) {
+      averaged.push_back(visit);
+      count = 1;
+    } else {
+      averaged.back().value += (visit.value - averaged.back().value) / ++count;
+    }
+  }
+  return averaged;
+}
+
+LabSummaries summaries_of(const std::vector<Visit>& visits) {
+  if (visits.empty()) return {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+  const auto [lowest, highest] = std::ranges::minmax_element(visits, {}, &Visit::value);
+  std::vector<double> values(visits.size());
+  std::ranges::transform(visits, values.begin(), &Visit::value);
+  const auto slope_to = [&](std::size_t later) -> double {
+    if (visits.size() < 2) return NAN;
+    return (visits[later].value - visits[later - 1].value) /
+           (visits[later].time - visits[later - 1].time);
+  };
+  const double drop = values.front() - lowest->value;
+  return {lowest->value, highest->value, mean(values), standard_deviation(values),
+          drop,          lowest->time,   slope_to(1),  slope_to(visits.size() - 1)};
+}
+
+/// From each patient's visits up to and including day `landmark`. Results of one time are averaged.
+/// A summary that needs more results than a patient has is NaN.
+std::vector<Covariate> summarise_series(const std::string& series,
+                                        const std::vector<std::vector<Visit>>& of_patient,
+                                        double landmark) {
+  std::vector<Covariate> variables;
+  for (const char* ending : summary_endings) variables.push_back({series + ending});
+  for (const std::vector<Visit>& visits : of_patient) {
+    const LabSummaries summaries = summaries_of(averaged_up_to(visits, landmark));
+    for (std::size_t index = 0; index < summaries.size(); ++index)
+      variables[index].values.push_back(summaries[index]);
+  }
+  return variables;
+}
+
 }  // namespace
 
 Covariates::Covariates(const Dataset& data, const Cohort& cohort, const CovariateOptions& options)
@@ -237,15 +298,13 @@ Covariates::Covariates(const Dataset& data, const Cohort& cohort, const Covariat
   }
   CovariateNames known;
   if (!options.use.empty()) {
-    const BaselineReader reader(data, cohort);
+    const BaselineReader reader{data, cohort};
     baseline_ = read_baseline(reader, options, notes_);
-    sources_.push_back(reader.table().source());
-    known = reader.table().columns();
+    sources_.push_back(reader.table.source());
+    known = reader.table.columns();
   }
   read_series(data, cohort, options.series);
-  for (const Series& series : series_) {
-    for (const std::string& name : summary_names(series.name)) known.push_back(name);
-  }
+  std::ranges::copy(summaries_, std::back_inserter(known));
   if (known.empty()) return;
 
   const std::vector<Covariate> variables = at().variables;
@@ -260,23 +319,18 @@ Covariates::Covariates(const Dataset& data, const Cohort& cohort, const Covariat
 
 Covariates::Covariates(const Dataset& data, const Cohort& cohort, const Encoding& encoding) {
   read_series(data, cohort, encoding.series());
-  CovariateNames summaries;
-  for (const Series& series : series_) {
-    for (const std::string& name : summary_names(series.name)) summaries.push_back(name);
-  }
   std::optional<BaselineReader> reader;
   for (const Encoding::Term& term : encoding.terms()) {
-    if (std::find(summaries.begin(), summaries.end(), term.variable) != summaries.end()) continue;
-    if (!reader) sources_.push_back(reader.emplace(data, cohort).table().source());
+    if (std::ranges::count(summaries_, term.variable) > 0) continue;
+    if (!reader) sources_.push_back(reader.emplace(BaselineReader{data, cohort}).table.source());
     const std::size_t column =
-        reader->table().require({term.variable}, "the fit used this covariate, so add it");
+        reader->table.require({term.variable}, "the fit used this covariate, so add it");
     const bool is_category = !term.levels.empty() && term.breaks.empty();
     Covariate& variable =
         baseline_.emplace_back(is_category ? reader->category(column) : reader->number(column));
     variable.name = term.variable;
     for (const std::string& level : variable.levels) {
-      const auto is_this = [&](const std::string& seen) { return same_word(seen, level); };
-      if (std::any_of(term.levels.begin(), term.levels.end(), is_this)) continue;
+      if (is_one_of(level, term.levels)) continue;
       notes_.push_back(fmt::format(
           "The fit saw no patient with {} = {}, so that counts as missing.", variable.name, level));
     }
@@ -302,6 +356,7 @@ void Covariates::read_series(const Dataset& data, const Cohort& cohort,
     Cohort results = read_cohort(labs, data.patients, reading, ValueColumn::lab_series).cohort;
     Series& series = series_.emplace_back(
         Series{name, results.unit, std::vector<std::vector<Visit>>(cohort.patients.size())});
+    for (const char* ending : summary_endings) summaries_.push_back(name + ending);
     std::size_t found = 0;
     for (Patient& patient : results.patients) {
       const auto index = find_patient(cohort, patient.id);
@@ -335,7 +390,7 @@ CovariateValues Covariates::at(double landmark) const {
   for (const Series& series : series_) {
     values.series.push_back(series.unit.empty() ? series.name : series.name + "=" + series.unit);
     for (Covariate& summary : summarise_series(series.name, series.of_patient, landmark)) {
-      if (!lists_name(excluded_, summary.name)) values.variables.push_back(std::move(summary));
+      if (!has_name(excluded_, summary.name)) values.variables.push_back(std::move(summary));
     }
   }
   for (Covariate& variable : values.variables) variable.breaks = breaks_for(variable.name, breaks_);

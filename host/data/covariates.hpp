@@ -57,6 +57,7 @@ class Covariates {
 
   std::vector<Covariate> baseline_;
   std::vector<Series> series_;
+  std::vector<std::string> summaries_;  // their names
   std::vector<std::string> breaks_;
   std::vector<std::string> excluded_;
   std::vector<Source> sources_;

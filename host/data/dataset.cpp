@@ -20,8 +20,8 @@ Dataset read_tables(const std::string& file, const InputOptions& input) {
   return data;
 }
 
-Reading usable_reading(const Dataset& data, const InputOptions& input, ValueColumn need) {
-  Reading reading = read_cohort(*data.measurements, data.patients, input, need);
+Measurements usable_reading(const Dataset& data, const InputOptions& input, ValueColumn need) {
+  Measurements reading = read_cohort(*data.measurements, data.patients, input, need);
   if (!reading.cohort.patients.empty()) return reading;
   const LeftOut& first = reading.cohort.left_out.at(0);
   throw InputError(fmt::format(
@@ -44,7 +44,7 @@ void list_unmeasured_patients(Cohort& cohort, const PatientTable& patients) {
 }
 
 Dataset with_cohort(Dataset data, ValueColumn need) {
-  Reading reading = usable_reading(data, data.input, need);
+  Measurements reading = usable_reading(data, data.input, need);
   data.cohort = std::move(reading.cohort);
   data.columns_found = std::move(reading.columns_found);
   if (data.patients) list_unmeasured_patients(data.cohort, *data.patients);
@@ -78,7 +78,7 @@ Dataset load_dataset(const std::string& file, const InputOptions& input) {
 Dataset load_new_patients(const std::string& file, const InputOptions& input,
                           double fitted_days_per_time) {
   Dataset data = read_tables(file, input);
-  Reading reading = usable_reading(data, input, ValueColumn::required);
+  Measurements reading = usable_reading(data, input, ValueColumn::required);
   if (reading.time_unit_assumed && fitted_days_per_time != 1) {
     throw InputError(file +
                      ": its times have no stated unit, and those that the model learned from were "

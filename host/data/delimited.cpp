@@ -100,13 +100,13 @@ class CellStream {
 
 /// How like a header the likeliest of the rows is.
 struct HeaderScore {
-  const HeaderFinder& finder;
-  HeaderFinder::Likeness best;
+  const InputOptions& options;
+  Likeness best;
   TextRow row;
 
   void add_cell(std::string_view text) { row.emplace_back(trimmed(text)); }
   void end_row(std::size_t /*line*/) {
-    best = std::max(best, finder.likeness(row));
+    best = std::max(best, header_likeness(row, options));
     row.clear();
   }
 };
@@ -114,15 +114,14 @@ struct HeaderScore {
 Separator find_separator(std::string_view text, const InputOptions& options) {
   constexpr std::array<Separator, 5> separators{
       {{'\t', "tabs"}, {';', "semicolons"}, {',', "commas"}, {'|', "bars"}, {' ', "spaces"}}};
-  const HeaderFinder finder(options);
-  std::array<HeaderFinder::Likeness, separators.size()> scores{};
+  std::array<Likeness, separators.size()> scores{};
   text = text.substr(0, 1U << 20U);
   // Line by line, so that stray quotes in a title cannot hide the header.
   for (std::size_t row = 0; row < header_search_rows && !text.empty(); ++row) {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
     text.remove_prefix(std::min(text.find_first_not_of("\r\n", line.size()), text.size()));
     for (std::size_t index = 0; index < separators.size(); ++index) {
-      HeaderScore score{finder, scores[index]};
+      HeaderScore score{options, scores[index]};
       CellStream stream(separators[index].letter, score);
       if (!stream.feed(line) || !stream.finish()) score.end_row(0);
       scores[index] = score.best;

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <unordered_map>
 
 #include "host/core/errors.hpp"
+#include "host/core/statistics.hpp"
 #include "host/data/cells.hpp"
 
 namespace nadir {
@@ -33,7 +34,7 @@ Covariate binned(const Covariate& number, const std::vector<double>& breaks) {
     bins.levels.push_back(fmt::format("{}-{}", breaks[index - 1], breaks[index]));
   bins.levels.push_back(fmt::format(">={}", breaks.back()));
   for (const double value : number.values) {
-    const auto bin = std::upper_bound(breaks.begin(), breaks.end(), value) - breaks.begin();
+    const auto bin = std::ranges::upper_bound(breaks, value) - breaks.begin();
     bins.values.push_back(std::isnan(value) ? NAN : static_cast<double>(bin));
   }
   return bins;
@@ -74,68 +75,35 @@ std::vector<double> term_values(const Covariate& variable, const Encoding::Term&
 }
 
 double uncentred(const Encoding::Column& column, double value) {
-  if (column.level < 0 || std::isnan(value)) return value;
+  if (column.level < 0) return value;
   return value == column.level ? 1 : 0;
 }
 
-double encoded(const Encoding::Column& column, double value) {
-  return std::isnan(value) ? 0 : (uncentred(column, value) - column.centre) / column.scale;
+std::vector<double> encoded(const Encoding::Column& column, std::vector<double> values) {
+  for (double& value : values) {
+    value = std::isnan(value) ? 0 : (uncentred(column, value) - column.centre) / column.scale;
+  }
+  return values;
 }
 
 /// Sets the centre and scale; false for a constant. A column of two values keeps a step of 1.
-bool learn_column(Encoding::Column& column, const std::vector<double>& values) {
-  double lowest = INFINITY;
-  double highest = -INFINITY;
-  double sum = 0;
-  double count = 0;
-  for (const double held : values) {
-    const double value = uncentred(column, held);
-    if (std::isnan(value)) continue;
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
-    sum += value;
-    ++count;
-  }
+bool learn_column(Encoding::Column& column, std::vector<double> values) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  if (values.empty()) return false;
+  for (double& value : values) value = uncentred(column, value);
+  const auto range = std::ranges::minmax(values);
   // Summaries of a flat series differ only by rounding.
-  if (!(highest - lowest > 1e-12 * std::abs(highest))) return false;
-  column.centre = sum / count;
-  double squares = 0;
-  bool between = false;
-  for (const double held : values) {
-    const double value = uncentred(column, held);
-    if (std::isnan(value)) continue;
-    squares += (value - column.centre) * (value - column.centre);
-    between |= (value != lowest) & (value != highest);
-  }
-  column.scale = between ? std::sqrt(squares / (count - 1)) : highest - lowest;
+  if (!(range.max - range.min > 1e-12 * std::abs(range.max))) return false;
+  const auto between = [&](double value) { return value != range.min && value != range.max; };
+  column.centre = mean(values);
+  column.scale =
+      std::ranges::any_of(values, between) ? standard_deviation(values) : range.max - range.min;
   if (!std::isnormal(column.scale) || !std::isfinite(column.centre)) {
     throw InputError(fmt::format("The covariate {} has values too extreme to scale; correct them.",
                                  column.name));
   }
   return true;
 }
-
-/// The encoded training columns so far.
-class DistinctColumns {
- public:
-  /// The position of an earlier column with the same values; if there is none, adds this one.
-  std::optional<std::size_t> repeated(const Encoding::Column& column,
-                                      const std::vector<double>& values) {
-    std::vector<double>& own = columns_.emplace_back(values.size());
-    std::transform(values.begin(), values.end(), own.begin(),
-                   [&](double value) { return encoded(column, value); });
-    const std::string_view bytes(reinterpret_cast<const char*>(own.data()),
-                                 own.size() * sizeof(double));
-    const auto [entry, added] = positions_.emplace(bytes, positions_.size());
-    if (added) return std::nullopt;
-    columns_.pop_back();
-    return entry->second;
-  }
-
- private:
-  std::deque<std::vector<double>> columns_;
-  std::unordered_map<std::string_view, std::size_t> positions_;
-};
 
 }  // namespace
 
@@ -146,7 +114,7 @@ Encoding Encoding::learn(const CovariateValues& values, PatientList training) {
   Encoding encoding;
   encoding.series_ = values.series;
   if (!values.series.empty()) encoding.landmark_ = values.landmark;
-  DistinctColumns distinct;
+  std::map<std::vector<double>, std::string> names;  // by their encoded training values
   for (const Covariate& given : values.variables) {
     const Covariate bins = given.breaks.empty() ? Covariate() : binned(given, given.breaks);
     const Covariate& variable = given.breaks.empty() ? given : bins;
@@ -160,9 +128,10 @@ Encoding Encoding::learn(const CovariateValues& values, PatientList training) {
       if (!learn_column(column, held)) {
         encoding.notes_.push_back(
             fmt::format("The covariate {} does not vary, so it is left out.", column.name));
-      } else if (const auto earlier = distinct.repeated(column, held)) {
+      } else if (const auto [first, added] = names.emplace(encoded(column, held), column.name);
+                 !added) {
         encoding.notes_.push_back(fmt::format("The covariate {} repeats {}, which stands for both.",
-                                              column.name, encoding.columns_[*earlier].name));
+                                              column.name, first->second));
       } else {
         encoding.columns_.push_back(std::move(column));
       }
@@ -197,8 +166,9 @@ Design Encoding::apply(const CovariateValues& values, PatientList patients) cons
       held = term.breaks.empty() ? term_values(variable, term, patients)
                                  : term_values(binned(variable, term.breaks), term, patients);
     }
-    for (std::size_t row = 0; row < held.size(); ++row)
-      design.values[row * width + index] = encoded(column, held[row]);
+    const std::vector<double> own = encoded(column, held);
+    for (std::size_t row = 0; row < own.size(); ++row)
+      design.values[row * width + index] = own[row];
   }
   return design;
 }

@@ -43,15 +43,10 @@ void leave_out_nonmem_events(Measurements& input) {
       return name == "C" ? same_word(cell, "C") : !is_missing(cell) && parse_flag(cell) != false;
     });
   }
-  const auto event = flag_column(input, "EVID");
-  const auto no_observation = flag_column(input, "MDV");
-  if (event) {
-    leave_out_where(input, "a dose or other event (EVID is not 0)",
-                    [&](std::size_t row) { return is_set(row, *event); });
-  }
-  if (no_observation) {
-    leave_out_where(input, "no observation (MDV is not 0)",
-                    [&](std::size_t row) { return is_set(row, *no_observation); });
+  for (const auto& [name, reason] : {std::pair{"EVID", "a dose or other event (EVID is not 0)"},
+                                     {"MDV", "no observation (MDV is not 0)"}}) {
+    const auto column = flag_column(input, name);
+    if (column) leave_out_where(input, reason, [&](auto row) { return is_set(row, *column); });
   }
   if (const auto amount = flag_column(input, "AMT"); amount && !table.find({"EVID", "MDV"})) {
     leave_out_where(input, "a dose (AMT is not 0)", [&](std::size_t row) {
@@ -75,7 +70,7 @@ void leave_out_adam_extras(Measurements& input) {
   const auto is_analysed = [&](std::size_t row) {
     return parse_flag(table.cell(row, *analysed)) == true;
   };
-  if (std::none_of(input.rows.begin(), input.rows.end(), is_analysed)) return;
+  if (std::ranges::none_of(input.rows, is_analysed)) return;
   const auto baseline = table.find({"ABLFL"});
   leave_out_where(input, "not flagged for analysis (ANL01FL)", [&](std::size_t row) {
     return !is_analysed(row) && !(baseline && parse_flag(table.cell(row, *baseline)) == true);
@@ -94,7 +89,7 @@ std::vector<std::string> markers_in(const Measurements& input, std::size_t colum
 }
 
 bool holds_marker(const Measurements& input, std::size_t column, std::string_view marker) {
-  return std::any_of(input.rows.begin(), input.rows.end(), [&](std::size_t row) {
+  return std::ranges::any_of(input.rows, [&](std::size_t row) {
     return same_word(input.table.cell(row, column), marker);
   });
 }
@@ -124,7 +119,7 @@ void keep_one_marker(Measurements& input) {
   if (!column || *column == input.value_column) return;
 
   const std::vector<std::string> markers = markers_in(input, *column);
-  const auto found = std::find_if(markers.begin(), markers.end(), [&](const std::string& marker) {
+  const auto found = std::ranges::find_if(markers, [&](const std::string& marker) {
     return wanted.empty() ? markers.size() == 1 : same_word(marker, wanted);
   });
   if (markers.empty()) return;

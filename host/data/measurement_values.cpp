@@ -5,12 +5,10 @@
 #include <cmath>
 #include <map>
 
-#include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
 #include "host/data/measurements.hpp"
-#include "host/data/misreadings.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {
@@ -71,17 +69,13 @@ std::string_view unit_ending(std::string_view name) {
 
 struct LabResult {
   double value = 0;  ///< NaN if the row has none
-
   bool censored = false;
   std::string_view unit;  ///< empty if the row states none
 };
 
 class ResultReader {
  public:
-  explicit ResultReader(Measurements& input)
-      : table_(input.table),
-        value_(input.value_column),
-        default_limit_(input.options.detection_limit) {
+  explicit ResultReader(Measurements& input) : table_(input.table), value_(input.value_column) {
     // In a table with a column for each marker, the columns that go with `value` say nothing of
     // others.
     const auto usual_value = table_.find(column_names::value);
@@ -142,7 +136,6 @@ class ResultReader {
   }
 
   std::size_t unit_column() const { return unit_.value_or(value_); }
-  double default_limit() const { return default_limit_; }
 
  private:
   /// The numeric column of a CDISC table is empty or imputed where the result is "<0.1".
@@ -188,7 +181,6 @@ class ResultReader {
 
   const Table& table_;
   std::size_t value_;
-  double default_limit_;
   std::optional<std::size_t> text_, censored_, sign_, limit_, unit_, parameter_;
   std::string_view header_unit_;
 };
@@ -196,8 +188,9 @@ class ResultReader {
 /// The visits that are in each spelling of a unit; "" holds the first with none. A zero needs none.
 using VisitsByUnit = std::map<std::string_view, std::vector<std::size_t>>;
 
-void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit, std::size_t unit_column,
-                         std::vector<Visit>& visits) {
+void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit,
+                         std::size_t unit_column) {
+  std::vector<Visit>& visits = input.visits;
   const std::string& wanted = input.options.unit;
   const auto first_stated = by_unit.upper_bound("");
   const std::string_view target =
@@ -250,10 +243,10 @@ std::vector<double> values_of(const std::vector<Visit>& visits) {
 
 }  // namespace
 
-std::vector<Visit> read_values(Measurements& input) {
+void read_values(Measurements& input) {
   input.note(fmt::format("Values: the column '{}'.", input.name(input.value_column)));
   const ResultReader reader(input);
-  std::vector<Visit> visits;
+  std::vector<Visit>& visits = input.visits;
   reserve_large(visits, input.rows.size());
   VisitsByUnit by_unit;
   bool seen_without_unit = false;
@@ -274,13 +267,12 @@ std::vector<Visit> read_values(Measurements& input) {
   input.rows.resize(visits.size());
   refuse_missing_code(input.table, input.value_column, input.rows, values_of(visits),
                       input.options.suspect_codes);
-  convert_to_one_unit(input, by_unit, reader.unit_column(), visits);
+  convert_to_one_unit(input, by_unit, reader.unit_column());
   for (Visit& visit : visits) {
-    if (visit.value != 0 || reader.default_limit() == 0) continue;
-    visit.value = reader.default_limit();
+    if (visit.value != 0 || input.options.detection_limit == 0) continue;
+    visit.value = input.options.detection_limit;
     visit.censored = true;
   }
-  return visits;
 }
 
 }  // namespace nadir

@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 #include <tuple>
 
-#include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
 #include "host/data/large_buffers.hpp"
-#include "host/data/misreadings.hpp"
 #include "host/data/table_builder.hpp"
 
 namespace nadir {
@@ -31,7 +30,7 @@ bool find_main_columns(Measurements& input) {
   const Table& table = input.table;
   const auto required = [&](const std::string& named, std::string_view key, const Names& usual,
                             std::string_view remedy) {
-    const std::size_t column = table.require(named.empty() ? usual : Names{named}, remedy);
+    const std::size_t column = table.require(column_names::named_or(named, usual), remedy);
     input.columns_found.emplace_back(key, input.name(column));
     return column;
   };
@@ -98,13 +97,13 @@ class IdNumbers {
   std::vector<std::uint32_t> slots_;  // an id's number plus 1; 0 is free
 };
 
-/// Lists the patients in the order of their ids, and returns each row's.
-std::vector<std::size_t> list_patients(Measurements& input) {
+/// Lists the patients in the order of their ids, and finds each row's.
+void list_patients(Measurements& input) {
   const Table& table = input.table;
   const int most = input.options.limits.patients;
   IdNumbers numbers;
   std::vector<std::string>& ids = numbers.ids();
-  std::vector<std::size_t> owners;
+  std::vector<std::size_t>& owners = input.owners;
   reserve_large(owners, input.rows.size());
   for (const std::size_t row : input.rows) {
     const std::string_view id = table.cell(row, input.patient_column);
@@ -136,8 +135,7 @@ std::vector<std::size_t> list_patients(Measurements& input) {
   const auto by_id = [&](std::size_t left, std::size_t right) {
     return id_less(ids[left], ids[right]);
   };
-  if (!std::is_sorted(order.begin(), order.end(), by_id))
-    std::stable_sort(order.begin(), order.end(), by_id);
+  if (!std::ranges::is_sorted(order, by_id)) std::ranges::stable_sort(order, by_id);
   std::vector<std::size_t> ranks(ids.size());
   input.cohort.patients.resize(ids.size());
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
@@ -145,21 +143,19 @@ std::vector<std::size_t> list_patients(Measurements& input) {
     input.cohort.patients[rank].id = std::move(ids[order[rank]]);
   }
   for (std::size_t& owner : owners) owner = ranks[owner];
-  return owners;
 }
 
-void give_visits_to_patients(Measurements& input, const std::vector<std::size_t>& owners,
-                             const std::vector<Visit>& visits) {
+void give_visits_to_patients(Measurements& input) {
   std::vector<Patient>& patients = input.cohort.patients;
   std::vector<std::uint32_t> counts(patients.size());
-  for (const std::size_t owner : owners) ++counts[owner];
+  for (const std::size_t owner : input.owners) ++counts[owner];
   for (std::size_t patient = 0; patient < patients.size(); ++patient)
     patients[patient].visits.reserve(counts[patient]);
-  for (std::size_t index = 0; index < visits.size(); ++index) {
-    if (std::isnan(visits[index].time)) {
+  for (std::size_t index = 0; index < input.visits.size(); ++index) {
+    if (std::isnan(input.visits[index].time)) {
       input.leave_out(input.rows[index], "no time");
     } else {
-      patients[owners[index]].visits.push_back(visits[index]);
+      patients[input.owners[index]].visits.push_back(input.visits[index]);
     }
   }
   const auto earlier = [](const Visit& left, const Visit& right) {
@@ -167,32 +163,26 @@ void give_visits_to_patients(Measurements& input, const std::vector<std::size_t>
            std::tie(right.time, right.value, right.censored, right.row);
   };
   for (Patient& patient : patients) {
-    if (std::is_sorted(patient.visits.begin(), patient.visits.end(), earlier)) continue;
-    std::sort(patient.visits.begin(), patient.visits.end(), earlier);
+    if (std::ranges::is_sorted(patient.visits, earlier)) continue;
+    std::ranges::sort(patient.visits, earlier);
   }
   std::erase_if(patients, [](const Patient& patient) { return patient.visits.empty(); });
 }
 
-std::vector<Visit> planned_visits(const Measurements& input) {
-  std::vector<Visit> visits;
-  visits.reserve(input.rows.size());
+void plan_visits(Measurements& input) {
   for (const std::size_t row : input.rows)
-    visits.push_back({.value = 1, .row = input.table.line(row)});
-  return visits;
+    input.visits.push_back({.value = 1, .row = input.table.line(row)});
 }
 
 void list_lost_patients(Cohort& cohort) {
-  std::sort(cohort.left_out.begin(), cohort.left_out.end(),
-            [](const LeftOut& left, const LeftOut& right) { return left.row < right.row; });
-  std::vector<std::string> lost;
+  std::ranges::sort(cohort.left_out, {}, &LeftOut::row);
+  std::set<std::string, decltype(&id_less)> lost(id_less);
   for (const LeftOut& entry : cohort.left_out) {
     if (!is_missing(entry.patient) && !find_patient(cohort, entry.patient))
-      lost.push_back(entry.patient);
+      lost.insert(entry.patient);
   }
-  std::sort(lost.begin(), lost.end(), id_less);
-  lost.erase(std::unique(lost.begin(), lost.end()), lost.end());
-  for (std::string& id : lost)
-    cohort.left_out.push_back({cohort.file, 0, std::move(id), "no usable row"});
+  for (const std::string& id : lost)
+    cohort.left_out.push_back({cohort.file, 0, id, "no usable row"});
 }
 
 }  // namespace
@@ -211,8 +201,8 @@ void Measurements::leave_out(std::size_t row, std::string reason) {
                              std::string(table.cell(row, patient_column)), std::move(reason)});
 }
 
-Reading read_cohort(const Table& table, const std::optional<PatientTable>& patients,
-                    const InputOptions& options, ValueColumn need) {
+Measurements read_cohort(const Table& table, const std::optional<PatientTable>& patients,
+                         const InputOptions& options, ValueColumn need) {
   Measurements input{table, patients, options, need};
   input.cohort.file = table.file();
   input.cohort.sources = {table.source()};
@@ -222,13 +212,13 @@ Reading read_cohort(const Table& table, const std::optional<PatientTable>& patie
 
   const bool has_values = find_main_columns(input);
   select_observations(input);
-  std::vector<Visit> visits = has_values ? read_values(input) : planned_visits(input);
-  const std::vector<std::size_t> owners = list_patients(input);
-  read_times(input, owners, visits);
-  give_visits_to_patients(input, owners, visits);
+  has_values ? read_values(input) : plan_visits(input);
+  list_patients(input);
+  read_times(input);
+  give_visits_to_patients(input);
   refuse_follow_up_flag(input);
   list_lost_patients(input.cohort);
-  return {std::move(input.cohort), std::move(input.columns_found), input.time_unit_assumed};
+  return input;
 }
 
 }  // namespace nadir

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -23,8 +24,10 @@ struct Measurements {
   std::size_t patient_column = 0;
   std::size_t time_column = 0;
   std::size_t value_column = 0;
-  std::vector<std::size_t> rows;  ///< those still in use
-  Cohort cohort;                  ///< sources.front() is the table
+  std::vector<std::size_t> rows;    ///< those still in use
+  std::vector<Visit> visits;        ///< one for each of `rows`, once the values are read
+  std::vector<std::size_t> owners;  ///< and its index in `cohort.patients`
+  Cohort cohort;                    ///< sources.front() is the table
 
   std::vector<std::pair<std::string, std::string>> columns_found;  ///< as in Dataset
   bool time_unit_assumed = false;  ///< days, for want of any stated unit
@@ -39,27 +42,18 @@ struct Measurements {
 
 inline constexpr std::string_view no_value_reason = "no value";
 
-/// A cohort, and the settings that name the columns that it came from.
-struct Reading {
-  Cohort cohort;
-  std::vector<std::pair<std::string, std::string>> columns_found;
-  bool time_unit_assumed = false;
-};
-
 /// There may be no patients. Start dates may come from `patients`.
-Reading read_cohort(const Table& table, const std::optional<PatientTable>& patients,
-                    const InputOptions& options, ValueColumn need);
+Measurements read_cohort(const Table& table, const std::optional<PatientTable>& patients,
+                         const InputOptions& options, ValueColumn need);
 
 /// Keeps the observations of one marker: no doses, other markers, or rows not meant for analysis.
 void select_observations(Measurements& input);
 
-/// Keeps the rows with a result, and returns a visit for each, in one unit and with no time yet.
-std::vector<Visit> read_values(Measurements& input);
+/// Keeps the rows with a result, and makes a visit for each, in one unit and with no time yet.
+void read_values(Measurements& input);
 
-/// Sets the times of `visits`, NaN where missing, and the patients' start dates where known.
-/// `owners` are the rows' indices in `input.cohort.patients`.
-void read_times(Measurements& input, const std::vector<std::size_t>& owners,
-                std::vector<Visit>& visits);
+/// Sets the visits' times, NaN where missing, and the patients' start dates where known.
+void read_times(Measurements& input);
 
 /// The days in the unit that a name such as "Time (weeks)", "time_weeks" or "week" states.
 std::optional<double> days_in_name(std::string_view column_name);
@@ -71,5 +65,22 @@ std::optional<double> days_in_option(const InputOptions& options);
 /// if that is not stated and the cohort's file stated one other than days.
 double days_in_other_file(const Table& table, std::size_t column, const Cohort& cohort,
                           const InputOptions& options);
+
+// The refusals of misreadings.cpp.
+
+/// Times that are dates stored as numbers, days within a cycle, or at odds with dates beside them.
+void refuse_misread_times(const Measurements& input);
+
+/// A column `censored` that marks patients lost to follow-up, rather than results below a limit.
+void refuse_follow_up_flag(const Measurements& input);
+
+/// A code for a missing value, such as 999, among the `values` of these `rows` of a column.
+void refuse_missing_code(const Table& table, std::size_t column, std::span<const std::size_t> rows,
+                         std::span<const double> values, std::span<const double> codes);
+
+/// Follow-up times in the patient file whose size shows another unit than the measurements'.
+/// `days` is the unit that they were taken to have, and `longest` their maximum in days.
+void refuse_misread_follow_up(const Table& table, std::size_t column, const Cohort& cohort,
+                              double days, double longest);
 
 }  // namespace nadir

@@ -1,5 +1,4 @@
-#include "host/data/misreadings.hpp"
-
+// Refusals of tables that can be read, but only as something that their author cannot have meant.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,11 +9,10 @@
 #include "host/core/statistics.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/column_names.hpp"
+#include "host/data/measurements.hpp"
 
 namespace nadir {
 namespace {
-
-using RowOwners = std::span<const std::size_t>;
 
 /// Day 10,000 is in 1997 for R, in 1987 for SAS and in 1927 for Excel.
 constexpr double least_serial_date = 10'000;
@@ -26,10 +24,10 @@ constexpr std::size_t patients_to_judge_follow_up = 10;
                                input.name(input.time_column), problem));
 }
 
-void refuse_serial_dates(const Measurements& input, std::span<const Visit> visits) {
+void refuse_serial_dates(const Measurements& input) {
   if (!input.time_unit_assumed) return;
   double least = NAN;
-  for (const Visit& visit : visits) least = std::fmin(least, visit.time);
+  for (const Visit& visit : input.visits) least = std::fmin(least, visit.time);
   if (!(least >= least_serial_date)) return;
   refuse_time_column(
       input, fmt::format("the earliest time is {:g}, so these look like dates stored as numbers; "
@@ -38,19 +36,18 @@ void refuse_serial_dates(const Measurements& input, std::span<const Visit> visit
 }
 
 /// In "cycle 3, day 1" the day starts again with every cycle, and does not rise with it.
-void refuse_day_of_period(const Measurements& input, RowOwners owners,
-                          std::span<const Visit> visits) {
+void refuse_day_of_period(const Measurements& input) {
   if (!is_one_of(name_key(input.name(input.time_column)), {"day", "days"})) return;
   const auto period = input.table.find({"cycle", "week", "month"});
   if (!period) return;
   std::map<std::pair<std::size_t, double>, double> first_days;  // by patient and period
-  for (std::size_t index = 0; index < owners.size(); ++index) {
+  for (std::size_t index = 0; index < input.owners.size(); ++index) {
     std::string_view label = input.table.cell(input.rows[index], *period);
     label.remove_prefix(std::min(label.find_first_of("-0123456789"), label.size()));  // "C3"
     const double number = finite_number(label);
-    if (std::isnan(number + visits[index].time)) continue;
-    double& day = first_days.try_emplace({owners[index], number}, INFINITY).first->second;
-    day = std::min(day, visits[index].time);
+    if (std::isnan(number + input.visits[index].time)) continue;
+    double& day = first_days.try_emplace({input.owners[index], number}, INFINITY).first->second;
+    day = std::min(day, input.visits[index].time);
   }
   std::size_t steps = 0;
   std::size_t rises = 0;
@@ -69,8 +66,7 @@ void refuse_day_of_period(const Measurements& input, RowOwners owners,
 }
 
 /// Planned times differ from the dates by a few days; a wrong unit or a time of day by far more.
-void refuse_times_unlike_dates(const Measurements& input, RowOwners owners,
-                               std::span<const Visit> visits) {
+void refuse_times_unlike_dates(const Measurements& input) {
   const auto column = input.table.find(column_names::date);
   if (!column) return;
   std::vector<double> dates;
@@ -82,15 +78,15 @@ void refuse_times_unlike_dates(const Measurements& input, RowOwners owners,
   std::vector<std::optional<std::size_t>> firsts(input.cohort.patients.size());
   std::size_t spans = 0;
   std::size_t agreeing = 0;
-  for (std::size_t index = 0; index < owners.size(); ++index) {
+  for (std::size_t index = 0; index < input.owners.size(); ++index) {
     const double date = dates[input.rows[index]];
-    if (std::isnan(date + visits[index].time)) continue;
-    const std::size_t first = firsts[owners[index]].value_or(index);
-    firsts[owners[index]] = first;
+    if (std::isnan(date + input.visits[index].time)) continue;
+    const std::size_t first = firsts[input.owners[index]].value_or(index);
+    firsts[input.owners[index]] = first;
     const double elapsed = date - dates[input.rows[first]];
     if (std::abs(elapsed) < 7) continue;
     ++spans;
-    const double error = visits[index].time - visits[first].time - elapsed;
+    const double error = input.visits[index].time - input.visits[first].time - elapsed;
     agreeing += std::abs(error) <= std::abs(elapsed) / 2 ? 1 : 0;
   }
   if (2 * agreeing >= spans) return;
@@ -102,12 +98,11 @@ void refuse_times_unlike_dates(const Measurements& input, RowOwners owners,
 
 }  // namespace
 
-void refuse_misread_times(const Measurements& input, RowOwners owners,
-                          std::span<const Visit> visits) {
-  refuse_serial_dates(input, visits);
+void refuse_misread_times(const Measurements& input) {
+  refuse_serial_dates(input);
   if (!input.options.time.empty()) return;
-  refuse_day_of_period(input, owners, visits);
-  refuse_times_unlike_dates(input, owners, visits);
+  refuse_day_of_period(input);
+  refuse_times_unlike_dates(input);
 }
 
 void refuse_follow_up_flag(const Measurements& input) {
@@ -116,8 +111,8 @@ void refuse_follow_up_flag(const Measurements& input) {
   std::size_t censored = 0;
   std::vector<const Patient*> never_seen;
   for (const Patient& patient : input.cohort.patients) {
-    const auto count = static_cast<std::size_t>(std::count_if(
-        patient.visits.begin(), patient.visits.end(), [](const Visit& at) { return at.censored; }));
+    const auto count = static_cast<std::size_t>(
+        std::ranges::count_if(patient.visits, [](const Visit& at) { return at.censored; }));
     censored += count;
     if (count == patient.visits.size() && count > 1) never_seen.push_back(&patient);
   }
@@ -134,8 +129,7 @@ void refuse_follow_up_flag(const Measurements& input) {
   std::size_t suspect = 0;
   for (const Patient* patient : never_seen) {
     const auto is_large = [&](const Visit& visit) { return visit.value > usual; };
-    if (std::any_of(patient->visits.begin(), patient->visits.end(), is_large))
-      suspect += patient->visits.size();
+    if (std::ranges::any_of(patient->visits, is_large)) suspect += patient->visits.size();
   }
   if (2 * suspect <= censored) return;
   throw InputError(fmt::format(
@@ -147,9 +141,7 @@ void refuse_follow_up_flag(const Measurements& input) {
 
 void refuse_missing_code(const Table& table, std::size_t column, std::span<const std::size_t> rows,
                          std::span<const double> values, std::span<const double> codes) {
-  const auto is_code = [&](double value) {
-    return std::find(codes.begin(), codes.end(), value) != codes.end();
-  };
+  const auto is_code = [&](double value) { return std::ranges::find(codes, value) != codes.end(); };
   std::vector<std::size_t> suspects;
   std::size_t others = 0;
   double least = INFINITY;

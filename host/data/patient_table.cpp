@@ -10,7 +10,6 @@
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/measurements.hpp"
-#include "host/data/misreadings.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir {
@@ -157,8 +156,7 @@ std::vector<TimeToEvent> PatientTable::event(const Cohort& cohort, std::string_v
 std::vector<TimeToEvent> PatientTable::adtte_event(const Cohort& cohort,
                                                    std::string_view name) const {
   const std::vector<std::string> names = event_names();
-  if (std::none_of(names.begin(), names.end(),
-                   [&](const std::string& one) { return same_word(one, name); })) {
+  if (!is_one_of(name, names)) {
     throw InputError(
         fmt::format("{0} has no event '{1}'{2}; add the columns {1}_time and {1}_event, or give an "
                     "ADTTE table.",

@@ -1,7 +1,6 @@
 // The --patients file: facts about each patient, matched to a cohort by id.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -30,7 +29,6 @@ class PatientTable {
 
   const Table& table() const { return table_; }
   std::size_t id_column() const { return id_column_; }
-  bool has_column(std::string_view name) const { return table_.find({name}).has_value(); }
   std::size_t patient_count() const { return rows_.size(); }
   bool has_patient(const std::string& id) const { return rows_.contains(id); }
 

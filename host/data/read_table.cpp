@@ -113,7 +113,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
     throw InputError(fmt::format(
         "{}, row {}: the text is not {}; save the file as CSV UTF-8, or name its encoding, as in "
         "--encoding windows-1252 or --encoding UTF-16.",
-        file, std::count(text.begin(), text.end(), '\n') + 1, name));
+        file, std::ranges::count(text, '\n') + 1, name));
   }
   return with_plain_spaces(text);
 }

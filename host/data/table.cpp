@@ -33,8 +33,8 @@ std::optional<std::size_t> Table::find(const Names& names) const {
     if (found.empty()) continue;
     if (found.size() == 1) return found.front();
     const auto spelt_so = [&](std::size_t column) { return same_word(columns_[column], name); };
-    if (std::count_if(found.begin(), found.end(), spelt_so) == 1) {
-      return *std::find_if(found.begin(), found.end(), spelt_so);
+    if (std::ranges::count_if(found, spelt_so) == 1) {
+      return *std::ranges::find_if(found, spelt_so);
     }
     throw InputError(fmt::format(
         "{}: columns {} ('{}') and {} ('{}') have the same name; rename one.", file(), found[0] + 1,
@@ -117,7 +117,7 @@ void Table::select(const std::vector<std::string>& conditions) {
       const auto matches = [&](std::string_view value) {
         return cell_matches(cell(row, column), value);
       };
-      if (std::any_of(values.begin(), values.end(), matches) != negated) kept.push_back(rows_[row]);
+      if (std::ranges::any_of(values, matches) != negated) kept.push_back(rows_[row]);
     }
     if (kept.empty()) {
       refuse(0, column,

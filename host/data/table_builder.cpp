@@ -55,30 +55,17 @@ std::string_view without_text_formula(std::string_view cell) {
 
 }  // namespace
 
-HeaderFinder::HeaderFinder(const InputOptions& options) {
-  for (const std::string_view name : column_names::patient) patient_keys_.push_back(name_key(name));
+Likeness header_likeness(const TextRow& row, const InputOptions& options) {
+  std::vector<std::string> keys;
+  for (const std::string_view name : column_names::patient) keys.push_back(name_key(name));
   for (const std::string& name : {options.patient, options.patients_id}) {
-    if (!name.empty()) patient_keys_.push_back(name_key(name));
+    if (!name.empty()) keys.push_back(name_key(name));
   }
-}
-
-HeaderFinder::Likeness HeaderFinder::likeness(const TextRow& row) const {
-  Likeness likeness{false, 0};
-  for (const std::string& cell : row) {
-    if (cell.empty()) continue;
-    ++likeness.second;
-    likeness.first = likeness.first || std::find(patient_keys_.begin(), patient_keys_.end(),
-                                                 name_key(cell)) != patient_keys_.end();
-  }
-  likeness.first = likeness.first && likeness.second > 1;
-  return likeness;
-}
-
-std::size_t HeaderFinder::find(const std::vector<TextRow>& rows) const {
-  std::vector<Likeness> scores(rows.size());
-  std::transform(rows.begin(), rows.end(), scores.begin(),
-                 [&](const TextRow& row) { return likeness(row); });
-  return static_cast<std::size_t>(std::max_element(scores.begin(), scores.end()) - scores.begin());
+  const auto names_patients = [&](const std::string& cell) {
+    return !cell.empty() && std::ranges::count(keys, name_key(cell)) > 0;
+  };
+  const std::size_t filled = row.size() - std::ranges::count(row, "");
+  return {filled > 1 && std::ranges::any_of(row, names_patients), filled};
 }
 
 void check_limit(double count, double limit, std::string_view what, std::string_view key,
@@ -127,8 +114,7 @@ void TableBuilder::add_cell(std::string_view text) {
 
 void TableBuilder::end_row(std::size_t line) {
   if (width_ > 0) return end_data_row(line);
-  const auto is_empty = [](const std::string& cell) { return cell.empty(); };
-  if (!std::all_of(current_row_.begin(), current_row_.end(), is_empty)) {
+  if (!std::ranges::all_of(current_row_, std::ranges::empty)) {
     first_rows_.push_back(std::move(current_row_));
     first_lines_.push_back(line);
   }
@@ -138,7 +124,9 @@ void TableBuilder::end_row(std::size_t line) {
 
 void TableBuilder::choose_header() {
   if (first_rows_.empty()) return;
-  const std::size_t header = HeaderFinder(options_).find(first_rows_);
+  std::vector<Likeness> scores;
+  for (const TextRow& row : first_rows_) scores.push_back(header_likeness(row, options_));
+  const std::size_t header = std::ranges::max_element(scores) - scores.begin();
   set_header(first_rows_[header]);
   if (header > 0)
     table_.note(fmt::format("The header is row {}; the rows above it are passed over.",

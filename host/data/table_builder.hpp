@@ -14,21 +14,10 @@ using TextRow = std::vector<std::string>;
 /// The header is among this many first rows.
 inline constexpr std::size_t header_search_rows = 50;
 
-/// Picks out the header from the first rows of a file.
-class HeaderFinder {
- public:
-  explicit HeaderFinder(const InputOptions& options);
-
-  /// Whether the row names a patient column, then its cells that are not empty.
-  using Likeness = std::pair<bool, std::size_t>;
-  Likeness likeness(const TextRow& row) const;
-
-  /// The first of the likeliest rows.
-  std::size_t find(const std::vector<TextRow>& rows) const;
-
- private:
-  std::vector<std::string> patient_keys_;
-};
+/// How like a header a row is: whether it names a patient column, then its cells that are not
+/// empty.
+using Likeness = std::pair<bool, std::size_t>;
+Likeness header_likeness(const TextRow& row, const InputOptions& options);
 
 /// Throws InputError if `count` is above `limit`, which is the setting limits.KEY.
 void check_limit(double count, double limit, std::string_view what, std::string_view key,

@@ -211,11 +211,8 @@ class Workbook {
     const bool from_1904 = xml_child(book->root(), "workbookPr").attribute("date1904").as_bool();
     serial_of_1970_ = from_1904 ? 24107 : 25569;
     for (const pugi::xml_node sheet : xml_child(book->root(), "sheets")) {
-      const char* id = sheet
-                           .find_attribute([](pugi::xml_attribute attribute) {
-                             return local_name(attribute.name()) == "id";
-                           })
-                           .value();
+      const auto is_id = [](pugi::xml_attribute one) { return local_name(one.name()) == "id"; };
+      const char* id = sheet.find_attribute(is_id).value();
       const std::string target =
           links->root().find_child_by_attribute("Id", id).attribute("Target").value();
       sheets_.push_back({sheet.attribute("name").value(),
@@ -304,7 +301,6 @@ class Workbook {
 Table read_workbook(const Source& source, const InputOptions& options, const std::string& wanted,
                     std::string_view sheet_option) {
   Workbook workbook(source, options);
-  const HeaderFinder finder(options);
   std::vector<std::string> names;
   std::vector<Table> with_patients;
   std::vector<Table> others;
@@ -314,7 +310,8 @@ Table read_workbook(const Source& source, const InputOptions& options, const std
     if (sheet.hidden || !wanted.empty()) continue;
     Table table = workbook.read(sheet);
     if (table.rows() == 0) continue;
-    (finder.likeness(table.columns()).first ? with_patients : others).push_back(std::move(table));
+    const bool names_patients = header_likeness(table.columns(), options).first;
+    (names_patients ? with_patients : others).push_back(std::move(table));
   }
   std::vector<Table>& candidates = with_patients.empty() ? others : with_patients;
   if (candidates.size() == 1) return std::move(candidates.front());

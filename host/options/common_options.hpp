@@ -13,6 +13,8 @@ namespace nadir {
 
 InputOptions read_input_options(const Settings& settings);
 CovariateOptions read_covariate_options(const Settings& settings);
+/// As load_dataset, but the raw table of measurements is kept only if lab series lie in it.
+Dataset load_lean_dataset(const std::string& file, const Settings& settings);
 
 SamplerSettings read_sampler_settings(const Settings& settings);
 /// Throws InputError if this build or this machine lacks what is asked for.

@@ -54,4 +54,10 @@ CovariateOptions read_covariate_options(const Settings& settings) {
           .series = settings.texts("covariates.series")};
 }
 
+Dataset load_lean_dataset(const std::string& file, const Settings& settings) {
+  Dataset data = load_dataset(file, read_input_options(settings));
+  if (data.labs || settings.texts("covariates.series").empty()) data.measurements.reset();
+  return data;
+}
+
 }  // namespace nadir

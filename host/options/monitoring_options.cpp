@@ -10,13 +10,9 @@
 namespace nadir::monitoring {
 namespace {
 
-std::size_t count_setting(const Settings& settings, std::string_view key, Bounds bounds) {
-  return static_cast<std::size_t>(settings.integer(key, bounds));
-}
-
 std::size_t multiple_setting(const Settings& settings, std::string_view key, std::size_t unit,
                              double max) {
-  const std::size_t count = count_setting(settings, key, {1, max});
+  const std::size_t count = settings.count(key, {1, max});
   if (count % unit != 0) settings.refuse(key, fmt::format("give a multiple of {}", unit));
   return count;
 }
@@ -27,10 +23,10 @@ std::vector<Option> listed_options(const Settings& settings, std::string_view ke
   const auto remedy = fmt::format("list any of {}, {} and {}", names[0], names[1], names[2]);
   std::vector<Option> options;
   for (const std::string& text : settings.texts(key)) {
-    const auto* found = std::find(names.begin(), names.end(), text);
+    const auto* found = std::ranges::find(names, text);
     if (found == names.end()) settings.refuse(key, remedy);
     const auto option = static_cast<Option>(found - names.begin());
-    if (std::count(options.begin(), options.end(), option) == 0) options.push_back(option);
+    if (std::ranges::count(options, option) == 0) options.push_back(option);
   }
   if (options.empty()) settings.refuse(key, remedy);
   return options;
@@ -44,12 +40,12 @@ std::vector<Model> listed_models(const Settings& settings) {
 }
 
 ImputationOptions imputation_options(const Settings& settings) {
-  return {.imputations = count_setting(settings, "impute.imputations", {1, 1000}),
-          .sweeps = count_setting(settings, "impute.sweeps", {1, 1000}),
-          .neighbours = count_setting(settings, "impute.neighbours", {1, 8}),
+  return {.imputations = settings.count("impute.imputations", {1, 1000}),
+          .sweeps = settings.count("impute.sweeps", {1, 1000}),
+          .neighbours = settings.count("impute.neighbours", {1, 8}),
           .method = settings.choice<Method>(
               "impute.method", {{"normal", Method::normal}, {"pmm", Method::matching}}),
-          .donors = count_setting(settings, "impute.donors", {1, 1000}),
+          .donors = settings.count("impute.donors", {1, 1000}),
           .draw_coefficients = settings.flag("impute.draw_coefficients"),
           .rows_per_term = settings.number("impute.rows_per_term", {1, 1e6}),
           .edges = settings.choice<Edges>("impute.edges",
@@ -130,9 +126,9 @@ Options read_options(const Settings& settings) {
       .undetected = settings.choice<Undetected>(
           "forecast.undetected",
           {{"apart", Undetected::apart}, {"together", Undetected::together}}),
-      .folds = count_setting(settings, "forecast.folds", {1, 1000}),
+      .folds = settings.count("forecast.folds", {1, 1000}),
       .test_share = settings.number("forecast.test_share", {0.01, 0.9}),
-      .validation_groups = count_setting(settings, "forecast.validation_groups", {2, 100}),
+      .validation_groups = settings.count("forecast.validation_groups", {2, 100}),
       .ridge = settings.number("forecast.ridge", {1e-6, 1e12}),
       .trees = tree_options(settings),
       .network = network_options(settings),
@@ -140,8 +136,7 @@ Options read_options(const Settings& settings) {
 }
 
 PredictOptions read_predict_options(const Settings& settings, Scale scale) {
-  PredictOptions options{.records = record_options(settings),
-                         .pages = count_setting(settings, "predict.pages", not_negative)};
+  PredictOptions options{.records = record_options(settings)};
   if (settings.given("monitoring.threshold")) options.threshold = read_threshold(settings, scale);
   if (settings.given("monitoring.threshold_format")) {
     options.threshold_format = settings.text("monitoring.threshold_format");
@@ -153,7 +148,7 @@ PredictOptions read_predict_options(const Settings& settings, Scale scale) {
 CmlScenario read_cml_scenario(const Settings& settings) {
   CmlScenario scenario{
       .seed = settings.seed(),
-      .size = count_setting(settings, "simulate.cml.size", {1, 1e6}),
+      .size = settings.count("simulate.cml.size", {1, 1e6}),
       .follow_up = settings.number("simulate.cml.years", {0.1, 50}) * days_per_year,
       .visit_gap = settings.number("simulate.cml.visit_gap", {1, 3650}),
       .visit_sd = settings.number("simulate.cml.visit_sd", {0, 365}),

@@ -101,7 +101,7 @@ OuCohortOptions read_ou_cohort_options(const Settings& settings) {
                    : group.empty() ? "group"
                                    : group,
           .group_required = !group.empty() || !settings.text("patients.file").empty(),
-          .max_groups = static_cast<std::size_t>(settings.integer("ou.max_groups", {1})),
+          .max_groups = settings.count("ou.max_groups", {1}),
           .censored_at_limit =
               settings.choice<bool>("ou.censored", {{"refuse", false}, {"limit", true}})};
 }

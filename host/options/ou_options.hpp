@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "host/analysis/ou/ou_cohort.hpp"
 #include "host/analysis/ou/ou_recovery.hpp"
-#include "host/analysis/ou/ou_simulation.hpp"
 #include "host/analysis/ou/ou_study.hpp"
 #include "host/options/settings.hpp"
 

@@ -7,9 +7,13 @@
 namespace nadir {
 
 // Only declared, so that a change to one analysis rebuilds only its own report.
+struct Annotations;
 struct Calibration;
 struct CalibrationDesigns;
 struct Evaluation;
+struct OuDesign;
+struct OuRecoveryStudy;
+struct OuStudy;
 struct Prediction;
 struct SimulatedTrial;
 struct StudyCohort;
@@ -32,6 +36,13 @@ void present(const Survival& study, Result& result);
 void present(const SimulatedTrial& trial, Result& result);
 void present(const Evaluation& evaluation, Result& result);
 void present(const Calibration& calibration, Result& result);
+/// Writes series.csv, and groups.csv if the samples have groups.
+void present(const Annotations& annotations, Result& result);
+/// This also completes draws.nc, after which the fit's draws cannot be read.
+void present(const OuStudy& study, Result& result);
+void present(const OuRecoveryStudy& study, Result& result);
+/// Simulates into measurements.csv, patients.csv and truth.csv.
+void present(const OuDesign& design, const Context& context, Result& result);
 
 /// As `present` left them in a shard's run.json.
 StudyCohort recorded_cohort(const RunRecord& run);

@@ -122,11 +122,12 @@ TEST(Fuzzing, Annotations) {
        mutations_of({"Patient;Day;Type;ClinicalData;F;L\nP1;0;Diagnosis;MRD "
                      "<0,01%;Yes;No\nP1;9;Germline;mrd15, CR;-;-\n"}),
        [](const std::filesystem::path& file, const Settings& settings) {
-         for (const AnnotatedSample& sample :
+         for (const auto& [patient, samples] :
               annotate(read_table({file}, read_input_options(settings)), {}, {},
                        read_annotate_options(settings))
                   .samples) {
-           ASSERT_TRUE(sample.burden >= 0 && sample.burden <= 1);
+           for (const AnnotatedSample& sample : samples)
+             ASSERT_TRUE(sample.burden >= 0 && sample.burden <= 1);
          }
        });
 }

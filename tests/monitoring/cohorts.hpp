@@ -20,7 +20,9 @@ using ::testing::HasSubstr;
 inline std::vector<CmlPatient> simulated_patients(std::uint32_t count, const Settings& settings) {
   CmlScenario scenario = read_cml_scenario(settings);
   scenario.size = count;
-  return simulate_cml(scenario).patients;
+  std::vector<CmlPatient> patients;
+  simulate_cml(scenario, [&](const CmlPatient& patient) { patients.push_back(patient); });
+  return patients;
 }
 
 inline Records records_of(std::vector<Patient> patients) {

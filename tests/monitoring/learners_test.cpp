@@ -1,6 +1,5 @@
 // The recurrent network and the boosted trees.
-#include "host/analysis/monitoring/learners/network.hpp"
-#include "host/analysis/monitoring/learners/trees.hpp"
+#include "host/analysis/monitoring/learners/learners.hpp"
 #include "kernels/models/network/gru.hpp"
 #include "tests/monitoring/cohorts.hpp"
 

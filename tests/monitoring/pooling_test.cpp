@@ -1,7 +1,6 @@
 // Rubin's rules, clustered errors, and prediction intervals.
 #include "host/analysis/monitoring/impute/pooling.hpp"
 
-#include "host/analysis/monitoring/forecast/residual_quantiles.hpp"
 #include "host/core/random.hpp"
 #include "tests/monitoring/cohorts.hpp"
 

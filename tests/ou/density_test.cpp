@@ -4,7 +4,6 @@
 
 #include "host/core/statistics.hpp"
 #include "host/models/ou/ou_posterior.hpp"
-#include "host/models/ou/packed_ou.hpp"
 #include "kernels/samplers/nuts_view.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/ou_cohorts.hpp"

@@ -1,7 +1,7 @@
 // The classical estimators against closed forms and against the truth on long series.
 #include <gtest/gtest.h>
 
-#include "host/analysis/ou/ou_estimators.hpp"
+#include "host/analysis/ou/ou_recovery.hpp"
 #include "tests/support/ou_cohorts.hpp"
 
 namespace nadir {

@@ -2,8 +2,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "host/analysis/ou/ou_checks.hpp"
-#include "host/analysis/ou/ou_groups.hpp"
+#include "host/analysis/ou/ou_summaries.hpp"
 #include "host/diagnostics/memory_draws.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/ou_cohorts.hpp"

@@ -1,7 +1,7 @@
 // The OU kernels on a team of threads, as on a CUDA block.
 #include <gtest/gtest.h>
 
-#include "host/models/ou/packed_ou.hpp"
+#include "host/models/ou/ou_posterior.hpp"
 #include "kernels/models/ou/density.hpp"
 #include "kernels/models/ou/predictive.hpp"
 #include "tests/support/ou_cohorts.hpp"

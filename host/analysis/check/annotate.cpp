@@ -57,12 +57,12 @@ class SampleReader {
     return has_word(lower_case(table_.cell(row, type_)), "germline");
   }
 
-  AnnotatedSample sample(std::size_t row, double day, std::vector<BareEntry>& bare_entries) const {
-    AnnotatedSample sample{.patient = patient(row), .day = day, .row = table_.line(row)};
+  AnnotatedSample sample(std::size_t row, double day, ResultTable& bare_entries) const {
+    AnnotatedSample sample{day};
     std::optional<MrdEntry> mrd = mrd_entry(row);
     if (mrd && !mrd->has_percent_sign) {
-      bare_entries.push_back(
-          {sample.row, sample.patient, day, std::string(table_.cell(row, clinical_))});
+      bare_entries.rows.push_back(
+          {table_.line(row), patient(row), day, table_.cell(row, clinical_)});
       if (!options_.bare_mrd_is_percent) mrd.reset();
     }
     if (mrd && mrd->percent > 100) table_.refuse(row, clinical_, "is more than 100%; correct it");
@@ -100,7 +100,7 @@ class SampleReader {
     const std::string_view before = trimmed(text.substr(0, sign));
     const std::size_t start = before.find_last_not_of("0123456789.,") + 1;
     std::string digits(before.substr(start));
-    std::replace(digits.begin(), digits.end(), ',', '.');  // a percentage has no thousands
+    std::ranges::replace(digits, ',', '.');  // a percentage has no thousands
     const std::string_view lead = trimmed(before.substr(0, start));
     const auto percent = parse_number(digits, DecimalMark::point);
     if (!percent || lead.ends_with('>') || lead.ends_with(">=") || lead.ends_with('-')) {
@@ -164,18 +164,19 @@ void compare_sample_groups(Annotations& annotations, const PatientTable& patient
 }
 
 void judge_annotations(Annotations& annotations, const std::optional<PatientTable>& patients) {
-  std::set<std::string_view> ids;
-  for (const AnnotatedSample& sample : annotations.samples) ids.insert(sample.patient);
+  std::size_t count = 0;
+  for (const auto& [patient, samples] : annotations.samples) count += samples.size();
   annotations.findings.verdict = {fmt::format("{} of {} give the series x and n.",
-                                              counted(annotations.samples.size(), "sample"),
-                                              counted(ids.size(), "patient"))};
+                                              counted(count, "sample"),
+                                              counted(annotations.samples.size(), "patient"))};
   if (patients && !annotations.groups.empty()) compare_sample_groups(annotations, *patients);
-  if (annotations.bare_entries.empty()) return;
-  annotations.findings.verdict.push_back(fmt::format(
-      "MRD entries with no % sign, listed in the report: {}. {}", annotations.bare_entries.size(),
-      annotations.options.bare_mrd_is_percent
-          ? "They are read as percentages, though they may name visits."
-          : "They may name visits, so they count for neither series."));
+  if (annotations.bare_entries.rows.empty()) return;
+  annotations.findings.verdict.push_back(
+      fmt::format("MRD entries with no % sign, listed in the report: {}. {}",
+                  annotations.bare_entries.rows.size(),
+                  annotations.options.bare_mrd_is_percent
+                      ? "They are read as percentages, though they may name visits."
+                      : "They may name visits, so they count for neither series."));
 }
 
 }  // namespace
@@ -205,17 +206,16 @@ Annotations annotate(const Table& samples, const std::optional<PatientTable>& pa
       left_out.push_back({samples.file(), samples.line(row), patient,
                           "a germline sample on the day of a tumour sample"});
     } else {
-      annotations.samples.push_back(reader.sample(row, *day, annotations.bare_entries));
+      annotations.samples[patient].push_back(reader.sample(row, *day, annotations.bare_entries));
     }
   }
   if (annotations.samples.empty())
     throw InputError(samples.file() + " has no sample with a day; fill in the days.");
-  std::sort(annotations.samples.begin(), annotations.samples.end(),
-            [](const AnnotatedSample& left, const AnnotatedSample& right) {
-              if (left.patient != right.patient) return id_less(left.patient, right.patient);
-              return std::tie(left.day, left.burden, left.evidence, left.censored) <
-                     std::tie(right.day, right.burden, right.evidence, right.censored);
-            });
+  for (auto& [patient, own] : annotations.samples) {
+    std::ranges::sort(own, {}, [](const AnnotatedSample& sample) {
+      return std::tuple(sample.day, sample.burden, sample.evidence, sample.censored);
+    });
+  }
   judge_annotations(annotations, patients);
   return annotations;
 }

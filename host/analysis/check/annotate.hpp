@@ -27,27 +27,19 @@ struct AnnotateOptions {
 };
 
 struct AnnotatedSample {
-  std::string patient;
   double day = 0;
   double burden = 0;      ///< the series x
-  bool censored = false;  ///< MRD was written as "<0.01%"
   double evidence = 0;    ///< the series n
+  bool censored = false;  ///< MRD was written as "<0.01%"
   std::string rule;       ///< that gave the burden
-  std::size_t row = 0;    ///< in the file
-};
-
-/// An entry such as "mrd15", which may name a visit and not a percentage.
-struct BareEntry {
-  std::size_t row = 0;
-  std::string patient;
-  double day = 0;
-  std::string text;
 };
 
 struct Annotations {
   AnnotateOptions options;
-  std::vector<AnnotatedSample> samples;  ///< by patient, then day, then burden
-  std::vector<BareEntry> bare_entries;
+  /// Each patient's, by day and then burden.
+  std::map<std::string, std::vector<AnnotatedSample>, decltype(&id_less)> samples{id_less};
+  /// Entries such as "mrd15", which may name a visit and not a percentage.
+  ResultTable bare_entries{{"row", "patient", "day", "entry"}, {}, "MRD entries with no % sign"};
   std::map<std::string, std::string> groups;  ///< by patient; empty if the table has no groups
   std::vector<Source> sources;
   Findings findings;

@@ -1,11 +1,11 @@
 #include "host/analysis/check/check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <span>
+#include <ranges>
 
 #include "host/data/cells.hpp"
 #include "host/data/units.hpp"
@@ -19,7 +19,7 @@ CheckLines value_lines(const Cohort& cohort, double window) {
   Visit least{INFINITY, INFINITY};
   Visit most{-INFINITY, -INFINITY};
   std::map<std::string_view, std::size_t> counts;
-  std::string too_early;
+  std::vector<std::size_t> too_early;
   for (const Patient& patient : cohort.patients) {
     for (const Visit& visit : patient.visits) {
       least = {std::min(least.time, visit.time), std::min(least.value, visit.value)};
@@ -30,8 +30,7 @@ CheckLines value_lines(const Cohort& cohort, double window) {
       if (!visit.censored && visit.value == 0) ++counts["Zeros"];
       if (visit.value < 0) ++counts["Negative values"];
       if (visit.time < 0) ++counts["Before the start of treatment"];
-      if (visit.time < -window)
-        too_early += fmt::format("{}{}", too_early.empty() ? "" : ", ", visit.row);
+      if (visit.time < -window) too_early.push_back(visit.row);
     }
   }
   CheckLines lines{
@@ -43,7 +42,7 @@ CheckLines value_lines(const Cohort& cohort, double window) {
   if (!too_early.empty()) {
     lines.push_back(
         fmt::format("Rows over {} days before treatment, which the curve models leave out: {}.",
-                    window, too_early));
+                    window, fmt::join(too_early, ", ")));
   }
   return lines;
 }
@@ -53,7 +52,7 @@ CheckLines sampling_lines(const Sampling& sampling) {
     return fmt::format("{:.1f} days ({:.3f} years)", days, days / days_per_year);
   };
   CheckLines lines{
-      fmt::format("{}, {}, {}.", counted(sampling.patients.size(), "patient"),
+      fmt::format("{}, {}, {}.", counted(sampling.patients, "patient"),
                   counted(sampling.rows, "row"), counted(sampling.times, "distinct time")),
       fmt::format("With two or more times: {}, {}.", counted(sampling.with_transition, "patient"),
                   counted(sampling.transitions, "transition")),
@@ -73,8 +72,7 @@ CheckLines first_patient_lines(const Cohort& cohort) {
   constexpr std::size_t most_patients = 3;
   constexpr std::size_t most_visits = 6;
   CheckLines lines;
-  for (const Patient& patient :
-       std::span(cohort.patients).first(std::min(cohort.patients.size(), most_patients))) {
+  for (const Patient& patient : cohort.patients | std::views::take(most_patients)) {
     std::vector<std::string> visits;
     for (const Visit& visit : patient.visits) {
       visits.push_back(fmt::format(
@@ -158,19 +156,18 @@ DataCheck check(const Dataset& data, const CheckOptions& options, const Context&
   const Cohort& cohort = data.cohort;
   DataCheck checked{.sampling = summarise_sampling(cohort),
                     .findings = {.left_out = cohort.left_out}};
-  const auto add = [&](std::string title, CheckLines lines) {
-    checked.sections.push_back({std::move(title), std::move(lines)});
-  };
-  if (!cohort.sources.empty()) add(cohort.file, cohort.sources.front().notes);
-  add("Results", value_lines(cohort, options.baseline_window));
-  add("Sampling", sampling_lines(checked.sampling));
-  add("First patients (day: value)", first_patient_lines(cohort));
-  if (data.patients) add(data.patients->table().file(), patient_file_lines(cohort, *data.patients));
+  auto& sections = checked.sections;
+  if (!cohort.sources.empty()) sections.push_back({cohort.file, cohort.sources.front().notes});
+  sections.push_back({"Results", value_lines(cohort, options.baseline_window)});
+  sections.push_back({"Sampling", sampling_lines(checked.sampling)});
+  sections.push_back({"First patients (day: value)", first_patient_lines(cohort)});
+  if (data.patients)
+    sections.push_back({data.patients->table().file(), patient_file_lines(cohort, *data.patients)});
   const Covariates covariates(data, cohort, options.covariates);
-  if (!covariates.empty()) add("Covariates", covariate_lines(covariates));
+  if (!covariates.empty()) sections.push_back({"Covariates", covariate_lines(covariates)});
   std::vector<LeftOut>& left_out = checked.findings.left_out;
   left_out.insert(left_out.end(), covariates.left_out().begin(), covariates.left_out().end());
-  add("Left out", left_out_lines(left_out));
+  sections.push_back({"Left out", left_out_lines(left_out)});
   return checked;
 }
 

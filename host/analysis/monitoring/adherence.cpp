@@ -1,16 +1,15 @@
 #include "host/analysis/monitoring/adherence.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "host/core/statistics.hpp"
 
 namespace nadir::monitoring {
 
 Supply::Supply(std::vector<Dispensing> dispensings) : dispensings_(std::move(dispensings)) {
-  std::sort(dispensings_.begin(), dispensings_.end(), [](const auto& left, const auto& right) {
-    return std::tie(left.time, left.days_supplied) < std::tie(right.time, right.days_supplied);
-  });
+  const auto order = [](const Dispensing& one) { return std::pair(one.time, one.days_supplied); };
+  std::ranges::sort(dispensings_, {}, order);
   for (std::size_t index = 0; index < dispensings_.size(); ++index) {
     const double left_over =
         index == 0 ? 0
@@ -21,8 +20,7 @@ Supply::Supply(std::vector<Dispensing> dispensings) : dispensings_(std::move(dis
 
 double Supply::cma9(double from, double to, double follow_up_end) const {
   to = std::min(to, follow_up_end);
-  const auto later = std::partition_point(dispensings_.begin(), dispensings_.end(),
-                                          [&](const auto& one) { return one.time < to; });
+  const auto later = std::ranges::lower_bound(dispensings_, to, {}, &Dispensing::time);
   double end = later == dispensings_.end() ? follow_up_end : std::min(later->time, follow_up_end);
   double days = 0;
   double covered = 0;

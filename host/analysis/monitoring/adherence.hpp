@@ -13,10 +13,7 @@ struct Dispensing {
 /// One patient's dispensings.
 class Supply {
  public:
-  Supply() = default;
   explicit Supply(std::vector<Dispensing> dispensings);
-
-  bool empty() const { return dispensings_.empty(); }
 
   /// The interval from one dispensing to the next, or to `follow_up_end`, has the ratio of the days
   /// in hand to its length, at most 1. This is the mean ratio over the days from `from` to `to`

@@ -1,6 +1,7 @@
 // The options of imputation and forecasting. configs/default/monitoring.toml explains them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -9,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "host/data/cells.hpp"
 #include "host/data/covariates.hpp"
 
 namespace nadir::monitoring {
@@ -41,9 +43,8 @@ inline constexpr std::array<std::string_view, 3> model_names{"xgboost", "rnn", "
 inline constexpr std::array<std::string_view, 3> input_set_names{"full", "skip-previous",
                                                                  "skip-latest"};
 
-std::string_view name_of(Model model);
-std::string_view name_of(InputSet inputs);
-std::string_view name_of(Order order);
+inline std::string_view name_of(Model model) { return model_names.at(static_cast<int>(model)); }
+inline std::string_view name_of(InputSet set) { return input_set_names.at(static_cast<int>(set)); }
 
 /// Where report formats and dispensings lie in the tables. An empty name means none, or the usual.
 struct RecordOptions {
@@ -92,13 +93,12 @@ struct FeatureOptions {
   double adherence_window;              ///< days
   AdherenceUntil adherence_until = AdherenceUntil::forecast;
 
-  bool shows(std::string_view covariate) const;
+  bool shows(std::string_view covariate) const {
+    return std::ranges::count(covariates, "all") > 0 || is_one_of(covariate, covariates);
+  }
 };
 
 struct Options {
-  /// These options in the other order: the paper's if this is the default, and the reverse.
-  Options in_other_order() const;
-
   std::uint64_t seed;
   std::optional<double> step;  ///< days between grid times; the usual gap unless given
   RecordOptions records;
@@ -126,5 +126,14 @@ struct Options {
   NetworkOptions network;
   bool compare;  ///< whether a study also runs in the other order
 };
+
+/// With the origins, targets and adherence that go with the order. Impute-first is the paper's.
+inline Options in_order(Options options, Order order) {
+  const bool paper = order == Order::impute_first;
+  options.order = order;
+  options.origins = options.targets = paper ? Cells::all : Cells::observed;
+  options.inputs.adherence_until = paper ? AdherenceUntil::follow_up : AdherenceUntil::forecast;
+  return options;
+}
 
 }  // namespace nadir::monitoring

@@ -3,33 +3,70 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 #include <unordered_map>
 
 #include "host/core/errors.hpp"
 #include "host/core/result_table.hpp"
 #include "host/data/cells.hpp"
+#include "host/data/column_names.hpp"
+#include "host/data/sampling.hpp"
 #include "host/data/units.hpp"
 
 namespace nadir::monitoring {
 namespace {
 
-template <class Item>
-void append_all(std::vector<Item>& to, const std::vector<Item>& items) {
-  to.insert(to.end(), items.begin(), items.end());
+constexpr double max_slots = 2000;
+constexpr std::size_t max_cells = 100'000'000;
+
+/// For each grid time up to the last result, its visit or none.
+std::vector<const Visit*> nearest_visits(const std::vector<Visit>& visits, double step) {
+  std::vector<const Visit*> chosen;
+  for (auto next = visits.begin(); next != visits.end();) {
+    const double day = static_cast<double>(chosen.size()) * step;
+    while (next != visits.end() && next->time < day - step / 2) ++next;
+    auto best = visits.end();
+    for (auto visit = next; visit != visits.end() && visit->time <= day + step / 2; ++visit) {
+      if (best == visits.end() || std::abs(visit->time - day) < std::abs(best->time - day)) {
+        best = visit;
+      }
+    }
+    chosen.push_back(best == visits.end() ? nullptr : &*best);
+    if (best != visits.end()) next = best + 1;
+  }
+  while (!chosen.empty() && chosen.back() == nullptr) chosen.pop_back();
+  return chosen;
+}
+
+void list_unaligned(Cohort& cohort, const Patient& patient, std::vector<const Visit*> chosen,
+                    double step) {
+  std::erase(chosen, nullptr);
+  for (const Visit& visit : patient.visits) {
+    if (std::ranges::binary_search(chosen, &visit)) continue;
+    cohort.left_out.push_back({cohort.file, visit.row, patient.id,
+                               visit.time < -step / 2 ? "over half a grid step before treatment"
+                                                      : "another result stands for its grid time"});
+  }
+}
+
+/// The median gap between visits, rounded to 30, 90, 180 or 365 days.
+double usual_step(const Cohort& cohort) {
+  const double gap = summarise_sampling(cohort).median_gap;
+  if (std::isnan(gap)) {
+    throw InputError(cohort.file + ": no patient has results on two days; a series is needed.");
+  }
+  return std::ranges::min({30, 90, 180, 365}, {}, [&](int step) { return std::abs(step - gap); });
 }
 
 FormatOf formats_by_patient(Records& records, const PatientTable& table, const std::string& name) {
-  Groups groups = table.groups(records.cohort, name);
-  const auto missing = std::find(groups.of_patient.begin(), groups.of_patient.end(), -1);
-  if (missing != groups.of_patient.end()) {
-    throw InputError(fmt::format(
-        "{}, column '{}': patient {} has no report format; give one.", table.table().file(), name,
-        records.cohort.patients[static_cast<std::size_t>(missing - groups.of_patient.begin())].id));
+  const Groups groups = table.groups(records.cohort, name);
+  for (std::size_t patient = 0; patient < groups.of_patient.size(); ++patient) {
+    if (groups.of_patient[patient] >= 0) continue;
+    throw InputError(fmt::format("{}, column '{}': patient {} has no report format; give one.",
+                                 table.table().file(), name, records.cohort.patients[patient].id));
   }
   records.formats = groups.levels;
-  return [formats = std::move(groups.of_patient)](std::size_t patient, const Visit& /*visit*/) {
-    return formats[patient];
-  };
+  return [groups](std::size_t patient, const Visit&) { return groups.of_patient[patient]; };
 }
 
 FormatOf formats_by_result(Records& records, const Table& table, std::size_t column) {
@@ -48,9 +85,7 @@ FormatOf formats_by_result(Records& records, const Table& table, std::size_t col
       formats[visit.row] = entry->second;
     }
   }
-  return [formats = std::move(formats)](std::size_t /*patient*/, const Visit& visit) {
-    return formats.at(visit.row);
-  };
+  return [of = std::move(formats)](std::size_t, const Visit& visit) { return of.at(visit.row); };
 }
 
 FormatOf find_formats(Records& records, const Dataset& data, const std::string& name) {
@@ -78,20 +113,17 @@ std::vector<double> dispensing_days(const Table& table, std::size_t column, cons
   return days;
 }
 
-Names named_or_usual(const std::string& name, Names usual) {
-  return name.empty() ? std::move(usual) : Names{name};
-}
-
 std::vector<std::vector<Dispensing>> dispensings_by_patient(Cohort& cohort, const Table& table,
                                                             const InputOptions& input,
                                                             const RecordOptions& options) {
+  using column_names::named_or;
   const std::size_t id = patient_column(table, input);
   const std::size_t time = table.require(
-      named_or_usual(options.dispensing_time_column,
-                     {"time", "day", "week", "month", "date", "dispensing_date", "fill_date"}),
+      named_or(options.dispensing_time_column,
+               {"time", "day", "week", "month", "date", "dispensing_date", "fill_date"}),
       "name the dispensings' times with --set adherence.time_column=NAME.");
   const std::size_t supply = table.require(
-      named_or_usual(options.supply_column, {"days_supply", "days_supplied", "supply", "duration"}),
+      named_or(options.supply_column, {"days_supply", "days_supplied", "supply", "duration"}),
       "name the days supplied with --set adherence.supply_column=NAME.");
   const auto times = dispensing_days(table, time, cohort, input.date_order);
   const bool calendar = holds_dates(table, time);
@@ -123,7 +155,6 @@ void add_supplies(Records& records, const MonitoredDataset& monitored,
                   const RecordOptions& options) {
   if (!monitored.dispensings) return;
   const Table& table = *monitored.dispensings;
-  records.follow_up_end = options.follow_up_end;
   std::size_t without = 0;
   for (auto& dispensings :
        dispensings_by_patient(records.cohort, table, monitored.data.input, options)) {
@@ -146,18 +177,18 @@ void add_covariates(Records& records, const Covariates& covariates) {
         "Summaries of lab series would look past a forecast's date; leave out covariates.series.");
   }
   records.covariates = covariates.at();
-  append_all(records.cohort.sources, covariates.sources());
-  append_all(records.notes, covariates.notes());
+  std::ranges::copy(covariates.sources(), std::back_inserter(records.cohort.sources));
+  records.notes = covariates.notes();
 }
 
-void add_grid(Records& records, const Dataset& data, const RecordOptions& options, double step,
-              LastCell last) {
+Records aligned_records(const Dataset& data, const RecordOptions& options, double step,
+                        LastCell last) {
+  Records records{.cohort = data.cohort, .follow_up_end = options.follow_up_end};
   records.format_of = find_formats(records, data, options.format_column);
   records.grid = align(records.cohort, step, records.format_of, last);
-  if (records.grid.cells.empty()) {
-    throw InputError(records.cohort.file +
-                     ": every result is from before treatment; times count from its start.");
-  }
+  if (!records.grid.cells.empty()) return records;
+  throw InputError(records.cohort.file +
+                   ": every result is from before treatment; times count from its start.");
 }
 
 /// Months or years read as days put each patient's whole record within a grid time or two.
@@ -176,11 +207,49 @@ void refuse_crowded_grid(const Records& records) {
 
 }  // namespace
 
+Patients Grid::everyone() const {
+  Patients all(patients());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+Grid align(Cohort& cohort, double step, const FormatOf& format_of, LastCell last) {
+  Grid grid{.step = step};
+  for (std::size_t index = 0; index < cohort.patients.size(); ++index) {
+    const Patient& patient = cohort.patients[index];
+    const Visit& latest = patient.visits.back();
+    if (latest.time / step > max_slots || grid.cells.size() > max_cells) {
+      throw InputError(fmt::format(
+          "{}, row {}: with day {} and a step of {} days, the grid passes its limit of {} times "
+          "and {} cells; check the time and --time-unit, or give a longer --step.",
+          cohort.file, latest.row, latest.time, step, max_slots, max_cells));
+    }
+    auto chosen = nearest_visits(patient.visits, step);
+    if (last == LastCell::latest && !chosen.empty()) chosen.back() = &latest;
+    list_unaligned(cohort, patient, chosen, step);
+
+    const auto cell_of = [&](const Visit& visit) {
+      return Cell{visit.time, visit.value, format_of(index, visit), true, visit.censored};
+    };
+    grid.baselines.push_back(cell_of(patient.visits.front()));
+    int format = grid.baselines.back().format;
+    for (std::size_t slot = 0; slot < chosen.size(); ++slot) {
+      grid.cells.push_back(chosen[slot] != nullptr
+                               ? cell_of(*chosen[slot])
+                               : Cell{.time = grid.day(slot), .format = format});
+      format = grid.cells.back().format;
+    }
+    grid.first.push_back(std::ranges::find_if(chosen, std::identity()) - chosen.begin());
+    grid.starts.push_back(grid.cells.size());
+    grid.slots = std::max(grid.slots, chosen.size());
+  }
+  return grid;
+}
+
 Records make_records(const MonitoredDataset& monitored, const Options& options) {
   const Dataset& data = monitored.data;
-  Records records{.cohort = data.cohort};
   const double step = options.step ? *options.step : usual_step(data.cohort);
-  add_grid(records, data, options.records, step, LastCell::nearest);
+  Records records = aligned_records(data, options.records, step, LastCell::nearest);
   if (!options.step && data.input.time_unit.empty()) refuse_crowded_grid(records);
   add_covariates(records, Covariates(data, records.cohort, options.covariates));
   add_supplies(records, monitored, options.records);
@@ -189,8 +258,7 @@ Records make_records(const MonitoredDataset& monitored, const Options& options) 
 
 Records make_new_records(const MonitoredDataset& monitored, const RecordOptions& options,
                          double step, const Encoding& encoding) {
-  Records records{.cohort = monitored.data.cohort};
-  add_grid(records, monitored.data, options, step, LastCell::latest);
+  Records records = aligned_records(monitored.data, options, step, LastCell::latest);
   add_covariates(records, Covariates(monitored.data, records.cohort, encoding));
   add_supplies(records, monitored, options);
   return records;

@@ -56,43 +56,35 @@ std::vector<double> draw_visit_days(const CmlScenario& scenario, double end, Ran
 
 /// log10 of BCR::ABL1 in percent. On the drug the sensitive clone falls towards a floor that itself
 /// sinks slowly, which gives the two phases; off it, the clone regrows.
-class Leukaemia {
- public:
-  Leukaemia(const CmlPatient& patient, const CmlScenario& scenario, Random& random)
-      : regrowth_(scenario.regrowth),
-        sensitive_(std::min(1.7 + 0.25 * random.normal(), ceiling)),
-        floor_(std::min(sensitive_,
-                        (patient.first_line == "imatinib" ? -1.3 : -1.8) + 0.8 * random.normal())),
-        approach_(std::exp(0.35 * random.normal()) / 150),
-        sinking_(0.2 * std::exp(0.5 * random.normal()) / days_per_year),
-        resistant_from_(random.uniform() < scenario.resistant ? 2500 * random.uniform() : INFINITY),
-        resistant_rate_(0.008 * std::exp(0.3 * random.normal())) {}
+struct Leukaemia {
+  static constexpr double ceiling = 2;
+
+  const CmlScenario& scenario;
+  Random& random;
+  double usual_floor;  ///< of the patient's drug
+  double sensitive = std::min(1.7 + 0.25 * random.normal(), ceiling);
+  double floor = std::min(sensitive, usual_floor + 0.8 * random.normal());
+  double approach = std::exp(0.35 * random.normal()) / 150;
+  double sinking = 0.2 * std::exp(0.5 * random.normal()) / days_per_year;
+  double resistant_from =
+      random.uniform() < scenario.resistant ? 2500 * random.uniform() : INFINITY;
+  double resistant_rate = 0.008 * std::exp(0.3 * random.normal());
 
   void pass_day(double days_in_hand) {
     if (days_in_hand > 0) {
-      floor_ -= sinking_;
-      sensitive_ += approach_ * (floor_ - sensitive_);
+      floor -= sinking;
+      sensitive += approach * (floor - sensitive);
     } else {
-      sensitive_ = std::min(sensitive_ + regrowth_, ceiling);
+      sensitive = std::min(sensitive + scenario.regrowth, ceiling);
     }
   }
 
   /// A resistant clone grows from 0.0001% to 10%, and then falls to a second-line drug.
   double percent(double day) const {
-    const double grown = resistant_rate_ * (day - resistant_from_);
+    const double grown = resistant_rate * (day - resistant_from);
     const double resistant = -4 + std::min(grown, 10 - grown);
-    return std::min(std::pow(10.0, sensitive_) + std::pow(10.0, resistant), 100.0);
+    return std::min(std::pow(10.0, sensitive) + std::pow(10.0, resistant), 100.0);
   }
-
- private:
-  static constexpr double ceiling = 2;
-  double regrowth_;
-  double sensitive_;
-  double floor_;
-  double approach_;
-  double sinking_;
-  double resistant_from_;
-  double resistant_rate_;
 };
 
 CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index) {
@@ -103,7 +95,7 @@ CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index
   const double study_end = scenario.follow_up * std::min(1.0, 0.3 + 1.2 * random.uniform());
   const double end = std::min(study_end, 270 + exponential_draw(random, 30 * days_per_year));
   draw_dispensings(patient, scenario, end, random);
-  Leukaemia leukaemia(patient, scenario, random);
+  Leukaemia leukaemia{scenario, random, patient.first_line == "imatinib" ? -1.3 : -1.8};
 
   auto dispensing = patient.dispensings.begin();
   double in_hand = 0;
@@ -127,19 +119,19 @@ CmlPatient simulate_cml_patient(const CmlScenario& scenario, std::uint32_t index
 
 }  // namespace
 
-CmlCohort simulate_cml(const CmlScenario& scenario, const Context& context) {
+Findings simulate_cml(const CmlScenario& scenario,
+                      const std::function<void(const CmlPatient&)>& sink, const Context& context) {
   context.begin();
-  CmlCohort cohort{scenario};
   std::size_t results = 0;
   for (std::uint32_t index = 0; index < scenario.size; ++index) {
     context.progress("Simulating", index / static_cast<double>(scenario.size));
-    results += cohort.patients.emplace_back(simulate_cml_patient(scenario, index)).truth.size();
+    const CmlPatient patient = simulate_cml_patient(scenario, index);
+    results += patient.truth.size();
+    sink(patient);
   }
   context.progress("Simulating", 1);
-  cohort.findings.verdict = {fmt::format("Simulated {} of BCR::ABL1 (%) in {}.",
-                                         counted(results, "result"),
-                                         counted(scenario.size, "patient"))};
-  return cohort;
+  return {{fmt::format("Simulated {} of BCR::ABL1 (%) in {}.", counted(results, "result"),
+                       counted(scenario.size, "patient"))}};
 }
 
 }  // namespace nadir::monitoring

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -37,13 +38,10 @@ struct CmlPatient {
   std::string first_line;
 };
 
-struct CmlCohort {
-  CmlScenario scenario;
-  std::vector<CmlPatient> patients;
-  Findings findings;
-};
-
-/// Each patient has random numbers of their own, so a larger cohort extends a smaller one.
-CmlCohort simulate_cml(const CmlScenario& scenario, const Context& context = {});
+/// Gives `sink` one patient at a time. Each has random numbers of their own, so a larger cohort
+/// extends a smaller one.
+Findings simulate_cml(const CmlScenario& scenario,
+                      const std::function<void(const CmlPatient&)>& sink,
+                      const Context& context = {});
 
 }  // namespace nadir::monitoring

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/core/errors.hpp"
@@ -16,22 +17,25 @@ std::string format_list(const std::vector<ReportFormat>& formats) {
   return list;
 }
 
-auto find_format(const std::vector<ReportFormat>& formats, const std::string& name) {
-  return std::find_if(formats.begin(), formats.end(),
-                      [&](const ReportFormat& format) { return format.name == name; });
-}
-
-std::vector<double> smallest_positive_results(const Records& records, const Patients& training) {
-  std::vector<double> smallest(records.formats.size(), undefined);
-  const auto take = [&](const Cell& cell) {
-    double& least = smallest[static_cast<std::size_t>(cell.format)];
-    if (cell.value > 0) least = std::fmin(least, cell.value);
-  };
-  for (const std::size_t patient : training) {
-    take(records.grid.baselines[patient]);
-    for (const Cell& cell : records.grid.of(patient)) take(cell);
+void describe_undetected(const Grid& grid, const Standardiser& standardiser, Findings& findings) {
+  std::size_t undetected = 0;
+  std::vector<std::size_t> without_limit(standardiser.formats.size());
+  for (const Cell& cell : grid.cells) {
+    if (!standardiser.undetected(cell)) continue;
+    ++undetected;
+    if (cell.value == 0) ++without_limit[cell.format];
   }
-  return smallest;
+  if (undetected == 0) return;
+  std::string finding = fmt::format("Zero or undetected: {}, each taken at its limit and flagged.",
+                                    counted(undetected, "result"));
+  for (std::size_t index = 0; index < without_limit.size(); ++index) {
+    const ReportFormat& format = standardiser.formats[index];
+    if (without_limit[index] == 0) continue;
+    finding += fmt::format(" For {} without a stated limit{} it is {}; --detection-limit sets it.",
+                           without_limit[index], format.name.empty() ? "" : " in " + format.name,
+                           readable(format.limit));
+  }
+  findings.verdict.push_back(finding);
 }
 
 }  // namespace
@@ -56,16 +60,24 @@ Standardiser Standardiser::learn(const Records& records, const Patients& trainin
                                  const Options& options) {
   check_scale(records.cohort, options.scale);
   Standardiser standardiser{options.scale, {}};
-  const auto smallest = smallest_positive_results(records, training);
-  for (std::size_t format = 0; format < smallest.size(); ++format) {
-    const double limit = options.detection_limit > 0 ? options.detection_limit : smallest[format];
-    standardiser.formats.push_back(
-        {records.formats[format], undefined, options.scale == Scale::log10 ? limit : 0});
+  for (const std::string& name : records.formats)
+    standardiser.formats.push_back({name, 0, undefined});
+  const auto take = [&](const Cell& cell) {
+    double& limit = standardiser.formats[cell.format].limit;
+    if (cell.value > 0) limit = std::fmin(limit, cell.value);
+  };
+  for (const std::size_t patient : training) {
+    take(records.grid.baselines[patient]);
+    std::ranges::for_each(records.grid.of(patient), take);
   }
-  std::vector<std::vector<double>> baselines(smallest.size());
+  for (ReportFormat& format : standardiser.formats) {
+    if (options.detection_limit > 0) format.limit = options.detection_limit;
+    if (options.scale == Scale::linear) format.limit = 0;
+  }
+  std::vector<std::vector<double>> baselines(records.formats.size());
   for (const std::size_t patient : training) {
     const Cell& first = records.grid.baselines[patient];
-    baselines[static_cast<std::size_t>(first.format)].push_back(standardiser.reported(first));
+    baselines[first.format].push_back(standardiser.reported(first));
   }
   for (std::size_t index = 0; index < baselines.size(); ++index) {
     ReportFormat& format = standardiser.formats[index];
@@ -87,7 +99,7 @@ Standardiser Standardiser::learn(const Records& records, const Patients& trainin
 Standardiser Standardiser::for_formats(const std::vector<std::string>& names) const {
   Standardiser matched{scale, {}, linear_unit};
   for (const std::string& name : names) {
-    const auto found = find_format(formats, name);
+    const auto found = std::ranges::find(formats, name, &ReportFormat::name);
     if (found == formats.end()) {
       throw InputError(formats.front().name.empty()
                            ? "The forecaster has no report formats; leave out --format-column."
@@ -108,18 +120,14 @@ void Standardiser::rescale(double factor) {
   }
 }
 
-double Standardiser::reported(const Cell& cell) const {
-  return cell.value == 0 ? formats[static_cast<std::size_t>(cell.format)].limit : cell.value;
-}
-
 double Standardiser::standardised(double value, int format) const {
-  const double baseline = formats[static_cast<std::size_t>(format)].baseline;
+  const double baseline = formats[format].baseline;
   return scale == Scale::log10 ? std::log10(value) - std::log10(baseline)
                                : (value - baseline) / linear_unit;
 }
 
 double Standardiser::in_units(double standardised, int format) const {
-  const double baseline = formats[static_cast<std::size_t>(format)].baseline;
+  const double baseline = formats[format].baseline;
   return scale == Scale::log10 ? baseline * std::pow(10.0, standardised)
                                : baseline + linear_unit * standardised;
 }
@@ -135,7 +143,7 @@ Series Standardiser::standardised(const Grid& grid) const {
 
 double Standardiser::threshold(double value, const std::string& format) const {
   if (formats.size() == 1 && format.empty()) return standardised(value, 0);
-  const auto found = find_format(formats, format);
+  const auto found = std::ranges::find(formats, format, &ReportFormat::name);
   if (found == formats.end()) {
     throw InputError(fmt::format(
         "The threshold {} means something else in each report format; give --above-format, one of "
@@ -143,6 +151,25 @@ double Standardiser::threshold(double value, const std::string& format) const {
         value, format_list(formats)));
   }
   return standardised(value, static_cast<int>(found - formats.begin()));
+}
+
+std::string percent(double share) {
+  return std::isnan(share) ? "NA" : readable(std::stod(fmt::format("{:.5g}", 100 * share))) + "%";
+}
+
+void describe_records(const Records& records, const Standardiser& standardiser,
+                      const Encoding& encoding, Findings& findings) {
+  const Grid& grid = records.grid;
+  const auto observed = std::ranges::count_if(grid.cells, &Cell::observed);
+  auto& verdict = findings.verdict;
+  verdict.push_back(fmt::format("{} on a grid of {} days: {} of {} grid values were observed.",
+                                counted(grid.patients(), "patient"), readable(grid.step), observed,
+                                grid.cells.size()));
+  describe_undetected(grid, standardiser, findings);
+  verdict.insert(verdict.end(), records.notes.begin(), records.notes.end());
+  verdict.insert(verdict.end(), encoding.notes().begin(), encoding.notes().end());
+  findings.left_out = records.cohort.left_out;
+  findings.facts.insert({{"patients", grid.patients()}, {"step", grid.step}});
 }
 
 }  // namespace nadir::monitoring

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/monitoring/options.hpp"
+#include "host/analysis/findings.hpp"
 #include "host/analysis/monitoring/records.hpp"
 
 namespace nadir::monitoring {
@@ -34,7 +34,9 @@ struct Standardiser {
     return cell.censored || (cell.observed && scale == Scale::log10 && cell.value == 0);
   }
   /// The result, or the limit that it stands for.
-  double reported(const Cell& cell) const;
+  double reported(const Cell& cell) const {
+    return cell.value == 0 ? formats[cell.format].limit : cell.value;
+  }
   double standardised(double value, int format) const;
   double in_units(double standardised, int format) const;
   Series standardised(const Grid& grid) const;
@@ -43,7 +45,28 @@ struct Standardiser {
   double threshold(double value, const std::string& format) const;
 };
 
+/// A cohort on the scale, and with the design, that one set of training patients gave.
+struct Standardised {
+  const Records& records;
+  Standardiser standardiser;
+  Encoding encoding;
+  Series observed = standardiser.standardised(records.grid);
+  Design design = encoding.apply(records.covariates, records.grid.everyone());
+
+  static Standardised learn(const Records& records, const Patients& from, const Options& options) {
+    return {records, Standardiser::learn(records, from, options),
+            Encoding::learn(records.covariates, from)};
+  }
+};
+
 /// Throws InputError, naming the row, for a negative result on the log scale.
 void check_scale(const Cohort& cohort, Scale scale);
+
+/// "94.8%".
+std::string percent(double share);
+
+/// Sets the rows left out, and adds findings on the grid, undetected results and covariates.
+void describe_records(const Records& records, const Standardiser& standardiser,
+                      const Encoding& encoding, Findings& findings);
 
 }  // namespace nadir::monitoring

@@ -63,11 +63,10 @@ void refuse_unfit_ou_values(const Cohort& cohort, const OuCohortOptions& options
 std::optional<Groups> find_ou_groups(const Cohort& cohort, const Dataset& data,
                                      const OuCohortOptions& options) {
   if (options.group.empty()) return {};
-  if (data.patients) {
-    if (data.patients->has_column(options.group))
-      return data.patients->groups(cohort, options.group);
-  } else if (data.measurements && data.measurements->find({options.group})) {
-    return PatientTable(*data.measurements, data.input).groups(cohort, options.group);
+  const Table* table = data.patients ? &data.patients->table() : data.measurements.get();
+  if (table != nullptr && table->find({options.group})) {
+    return data.patients ? data.patients->groups(cohort, options.group)
+                         : PatientTable(*table, data.input).groups(cohort, options.group);
   }
   if (!options.group_required) return {};
   throw InputError(fmt::format(
@@ -123,6 +122,35 @@ OuCohort prepare_for_ou(Cohort& cohort, const Dataset& data, const OuCohortOptio
   }
   refuse_unfit_ou_values(cohort, options);
   return ou;
+}
+
+Findings simulate_ou(const OuDesign& design,
+                     const std::function<void(const SimulatedSeries&)>& sink,
+                     const Context& context) {
+  constexpr std::uint32_t purpose = 0x6f757369;
+  context.begin();
+  const OuParameters& truth = design.truth;
+  std::size_t values = 0;
+  for (int i = 0; i < design.size; ++i) {
+    context.progress("Simulating", i / static_cast<double>(design.size));
+    Random random(design.seed, {purpose, static_cast<std::uint32_t>(i)});
+    SimulatedSeries series{{fmt::format("P{}", i + 1), i % static_cast<int>(truth.theta.size())}};
+    series.mu = truth.mu_mean + truth.mu_sd * random.normal();
+    series.days.resize(2 + random.index(design.visits - 1));
+    for (std::size_t j = 1; j < series.days.size(); ++j) {
+      series.days[j] = series.days[j - 1] + std::ceil(-design.spacing * std::log(random.uniform()));
+    }
+    for (const double day : series.days) series.years.push_back(day / days_per_year);
+    const double first = design.first[0] + design.first[1] * random.normal();
+    const OuProcess process{series.mu, truth.theta[series.group], truth.sigma[series.group],
+                            truth.tau};
+    series.values = simulate_ou_values(design.model, process, series.years, first, random);
+    values += series.values.size();
+    sink(series);
+  }
+  context.progress("Simulating", 1);
+  return {{fmt::format("Simulated {} of {}.", counted(values, "value"),
+                       counted(design.size, "patient"))}};
 }
 
 }  // namespace nadir

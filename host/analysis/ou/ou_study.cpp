@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "host/analysis/sampled_fit.hpp"
 #include "host/models/choose_target.hpp"
 #include "host/models/ou/ou_posterior.hpp"
 
@@ -21,7 +20,7 @@ OuModel scaled_ou_model(OuModel model, const OuCohort& cohort, const OuScaleOpti
   const double spread = standard_deviation(values);
   if (std::hypot(centre, spread) <= scale.largest_plain && spread >= scale.smallest_plain)
     return model;
-  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  const auto [least, most] = std::ranges::minmax_element(values);
   model.origin = scale.origin.value_or(centre);
   model.unit = scale.unit.value_or(*least < *most ? spread : 1);
   return model;
@@ -29,10 +28,9 @@ OuModel scaled_ou_model(OuModel model, const OuCohort& cohort, const OuScaleOpti
 
 /// The ends of an interval need far more draws than convergence does.
 /// A large cohort takes fewer, so that its file of draws stays small.
-std::size_t first_ou_check(const OuCohort& cohort, std::optional<int> given) {
-  constexpr std::size_t most_levels = 2'000'000;
-  if (given) return *given;
-  return std::clamp<std::size_t>(most_levels / cohort.series.size(), 2'000, 20'000);
+int first_ou_check(const OuCohort& cohort) {
+  constexpr int most_levels = 2'000'000;
+  return std::clamp(most_levels / static_cast<int>(cohort.series.size()), 2'000, 20'000);
 }
 
 ResultTable ou_group_table(const OuStudy& study) {
@@ -135,9 +133,10 @@ OuStudy fit_ou(const Dataset& data, const OuFitOptions& options, const Context& 
   study.shown = patients_to_draw(options.shown, study.observed);
   study.model = scaled_ou_model(options.model, study.cohort, options.scale);
 
+  const std::size_t first_check = options.first_check.value_or(first_ou_check(study.cohort));
   study.fit = run_fit({.posterior = ou_posterior(study.model, study.cohort),
                        .store = context.draw_store("draws"),
-                       .first_check = first_ou_check(study.cohort, options.first_check)},
+                       .first_check = first_check},
                       options.sampler, choose_target(context.device, options.sampler, 1), context);
   const DrawStore& draws = *study.fit.draws;
   study.groups = compare_ou_groups(draws, study.model, study.cohort, options.checks.mass);

@@ -5,12 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/findings.hpp"
-#include "host/analysis/ou/ou_checks.hpp"
 #include "host/analysis/ou/ou_cohort.hpp"
-#include "host/analysis/ou/ou_groups.hpp"
+#include "host/analysis/ou/ou_summaries.hpp"
 #include "host/analysis/sampled_fit.hpp"
-#include "host/engine/batch.hpp"
 
 namespace nadir {
 

@@ -1,92 +1,63 @@
-#include "host/report/check/annotations.hpp"
-
+// The files and report of `annotate`.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
+#include "host/analysis/check/annotate.hpp"
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
 
-using SampleRun = std::span<const AnnotatedSample>;
-
-std::vector<SampleRun> samples_by_patient(const Annotations& annotations) {
-  std::vector<SampleRun> patients;
-  for (const AnnotatedSample& sample : annotations.samples) {
-    if (patients.empty() || patients.back().front().patient != sample.patient)
-      patients.emplace_back(&sample, 0);
-    patients.back() = {patients.back().data(), patients.back().size() + 1};
-  }
-  return patients;
-}
-
-void write_series(const std::vector<SampleRun>& patients, Result& result) {
+void write_series(const Annotations& annotations, Result& result) {
   CsvWriter csv(result.file("series.csv"),
                 {"Patient_ID", "series", "t", "value", "censored", "time_unit"});
-  for (const SampleRun samples : patients) {
+  for (const auto& [patient, samples] : annotations.samples) {
     for (const AnnotatedSample& sample : samples)
-      csv.row(sample.patient, "n", sample.day / days_per_year, sample.evidence, 0, "years");
+      csv.row(patient, "n", sample.day / days_per_year, sample.evidence, 0, "years");
     for (const AnnotatedSample& sample : samples)
-      csv.row(sample.patient, "x", sample.day / days_per_year, sample.burden,
-              sample.censored ? 1 : 0, "years");
+      csv.row(patient, "x", sample.day / days_per_year, sample.burden, sample.censored ? 1 : 0,
+              "years");
   }
   csv.close();
 }
 
-void write_sample_groups(const std::vector<SampleRun>& patients, const Annotations& annotations,
-                         Result& result) {
-  ResultTable groups{{"Patient_ID", "Group"}};
-  for (const SampleRun samples : patients) {
-    const auto group = annotations.groups.find(samples.front().patient);
-    groups.rows.push_back(
-        {samples.front().patient, group != annotations.groups.end() ? group->second : ""});
+ResultTable sample_group_table(const Annotations& annotations) {
+  ResultTable table{{"Patient_ID", "Group"}};
+  for (const auto& [patient, samples] : annotations.samples) {
+    const auto group = annotations.groups.find(patient);
+    table.rows.push_back({patient, group != annotations.groups.end() ? group->second : ""});
   }
-  result.write("groups.csv", groups);
+  return table;
 }
 
 ResultTable burden_rule_table(const Annotations& annotations) {
   ResultTable table{.columns = {"x from", "samples"},
                     .title = "Samples by rule",
                     .caption = "The first rule that applies gives x."};
+  auto samples = annotations.samples | std::views::values | std::views::join;
   for (const char* rule : {"mrd", "diagnosis", "relapse", "remission", "fusion", "other"}) {
-    const auto follows = [&](const AnnotatedSample& sample) { return sample.rule == rule; };
-    table.rows.push_back(
-        {rule, std::count_if(annotations.samples.begin(), annotations.samples.end(), follows)});
+    table.rows.push_back({rule, std::ranges::count(samples, rule, &AnnotatedSample::rule)});
   }
   return table;
 }
 
-void list_bare_entries(const Annotations& annotations, Result& result) {
-  ResultTable table{.columns = {"row", "patient", "day", "entry"},
-                    .title = "MRD entries with no % sign"};
-  for (const BareEntry& entry : annotations.bare_entries)
-    table.rows.push_back({entry.row, entry.patient, entry.day, entry.text});
-  result.record_table("bare_mrd_entries", table);
-  if (table.rows.empty()) return;
-  result.report.sections.push_back({"Entries to check", {table}});
-}
-
-Figure annotated_series_figure(const std::vector<SampleRun>& patients) {
+Figure annotated_series_figure(const Annotations& annotations) {
   constexpr std::size_t most_panels = 60;
   Figure figure{.name = "series",
                 .title = "The series x",
                 .caption = "Scores made from annotations; only MRD percentages are measurements."};
-  if (patients.size() > most_panels)
+  if (annotations.samples.size() > most_panels)
     figure.caption += fmt::format(" The first {} patients are shown.", most_panels);
-  for (const SampleRun samples :
-       std::span(patients).first(std::min(patients.size(), most_panels))) {
+  for (const auto& [patient, samples] : annotations.samples | std::views::take(most_panels)) {
     Layer line{.mark = Mark::line, .colour = Colour::sky, .stroke = Stroke::thin};
-    for (const AnnotatedSample& sample : samples) {
-      line.x.push_back(sample.day / days_per_year);
-      line.y.push_back(sample.burden);
-    }
+    for (const auto& sample : samples) line.add(sample.day / days_per_year, sample.burden);
     const Layer points{.mark = Mark::points, .x = line.x, .y = line.y, .colour = Colour::blue};
-    figure.panels.push_back({samples.front().patient,
-                             {"Time (years)"},
-                             {.label = "x (score)", .min = 0},
-                             {line, points}});
+    figure.panels.push_back(
+        {patient, {"Time (years)"}, {.label = "x (score)", .min = 0}, {line, points}});
   }
   return figure;
 }
@@ -107,15 +78,16 @@ std::string annotation_methods(const AnnotateOptions& options) {
 }  // namespace
 
 void present(const Annotations& annotations, Result& result) {
-  const std::vector<SampleRun> patients = samples_by_patient(annotations);
   result.add_sources(annotations.sources);
   result.add(annotations.findings);
-  write_series(patients, result);
+  write_series(annotations, result);
   result.report.title = "Series from sample annotations";
-  if (!annotations.groups.empty()) write_sample_groups(patients, annotations, result);
+  if (!annotations.groups.empty()) result.write("groups.csv", sample_group_table(annotations));
   const ResultTable rules = burden_rule_table(annotations);
-  result.report.sections.push_back({"Series", {annotated_series_figure(patients), rules}});
-  list_bare_entries(annotations, result);
+  result.report.sections.push_back({"Series", {annotated_series_figure(annotations), rules}});
+  const ResultTable& bare = annotations.bare_entries;
+  result.record_table("bare_mrd_entries", bare);
+  if (!bare.rows.empty()) result.report.sections.push_back({"Entries to check", {bare}});
   result.report.methods = annotation_methods(annotations.options);
   result.show(rules);
 }

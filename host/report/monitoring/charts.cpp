@@ -2,16 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/core/statistics.hpp"
-#include "host/data/units.hpp"
 
 namespace nadir::monitoring {
-
-Axis years_axis() { return {"Time on treatment (years)"}; }
-
-double in_years(double days) { return significant(days / days_per_year); }
 
 std::string standardised_label(const Cohort& cohort, Scale scale) {
   return scale == Scale::log10 ? "log10 ratio to median baseline"
@@ -26,61 +22,50 @@ ResultTable headed(ResultTable table, std::vector<std::string> headings) {
 
 Patients example_patients(const Grid& grid, Patients patients, std::size_t count) {
   std::erase_if(patients, [&](std::size_t patient) { return grid.length(patient) == 0; });
-  std::stable_sort(patients.begin(), patients.end(), [&](std::size_t left, std::size_t right) {
-    return grid.length(left) > grid.length(right);
-  });
+  std::ranges::stable_sort(patients, std::greater(), [&](auto one) { return grid.length(one); });
   count = std::min(count, patients.size());
   const std::size_t pool = std::max(count, patients.size() / 2);
   Patients chosen;
   for (std::size_t index = 0; index < count; ++index) {
     chosen.push_back(patients[index * pool / count]);
   }
-  std::sort(chosen.begin(), chosen.end());
+  std::ranges::sort(chosen);
   return chosen;
 }
 
-PatientChart::PatientChart(const Records& records, const Standardiser& standardiser,
-                           std::size_t patient)
-    : records_(records),
-      standardiser_(standardiser),
-      patient_(patient),
-      format_(records.grid.of(patient).back().format) {}
-
-double PatientChart::converted(double value, int format) const {
-  return format == format_ ? significant(value)
-                           : in_units(standardiser_.standardised(value, format));
+double PatientChart::converted(double value, int from) const {
+  return from == format ? significant(value) : in_units(standardiser.standardised(value, from));
 }
 
 double PatientChart::in_units(double standardised) const {
-  return significant(standardiser_.in_units(standardised, format_));
+  return significant(standardiser.in_units(standardised, format));
 }
 
 double PatientChart::position(double day) const {
-  const auto start = records_.cohort.patients[patient_].start_date;
+  const auto start = records.cohort.patients[patient].start_date;
   return start ? *start + day : in_years(day);
 }
 
 Panel PatientChart::panel(std::vector<Layer> layers) const {
-  const Cohort& cohort = records_.cohort;
-  const Patient& patient = cohort.patients[patient_];
+  const Cohort& cohort = records.cohort;
+  const auto& [id, visits, start_date] = cohort.patients[patient];
   Layer measured{.mark = Mark::points, .label = "Measured", .colour = Colour::black};
   Layer undetected{.mark = Mark::censored, .label = "Undetected (limit)", .colour = Colour::black};
-  for (const Visit& visit : patient.visits) {
-    const Cell cell{visit.time, visit.value, records_.format_of(patient_, visit), true,
+  for (const Visit& visit : visits) {
+    const Cell cell{visit.time, visit.value, records.format_of(patient, visit), true,
                     visit.censored};
-    Layer& layer = standardiser_.undetected(cell) ? undetected : measured;
-    layer.x.push_back(position(visit.time));
-    layer.y.push_back(converted(standardiser_.reported(cell), cell.format));
+    Layer& layer = standardiser.undetected(cell) ? undetected : measured;
+    layer.add(position(visit.time), converted(standardiser.reported(cell), cell.format));
   }
   for (const Layer& layer : {measured, undetected}) {
     if (!layer.x.empty()) layers.push_back(layer);
   }
-  const std::string& format = records_.formats[static_cast<std::size_t>(format_)];
-  return {.title = patient.id,
-          .x = patient.start_date ? Axis{"Date", AxisScale::calendar} : years_axis(),
+  const std::string& unit = records.formats[format];
+  return {.title = id,
+          .x = start_date ? Axis{"Date", AxisScale::calendar} : years_axis(),
           .y = {with_unit(cohort.marker.empty() ? "Value" : cohort.marker,
-                          format.empty() ? cohort.unit : format),
-                standardiser_.scale == Scale::log10 ? AxisScale::log : AxisScale::linear},
+                          unit.empty() ? cohort.unit : unit),
+                standardiser.scale == Scale::log10 ? AxisScale::log : AxisScale::linear},
           .layers = std::move(layers)};
 }
 
@@ -95,21 +80,17 @@ Figure trajectory_figure(const Records& records, Scale scale,
     std::vector<double> values;
     for (const Series* series : data_sets) {
       for (std::size_t patient = 0; patient < grid.patients(); ++patient) {
-        if (slot < grid.length(patient)) values.push_back((*series)[grid.starts[patient] + slot]);
+        if (slot < grid.length(patient)) values.push_back((*series)[grid.cell(patient, slot)]);
       }
     }
     std::erase_if(values, [](double value) { return std::isnan(value); });
     if (values.empty()) continue;
-    for (Layer* layer : {&middle, &average, &lowest, &highest}) {
-      layer->x.push_back(in_years(grid.day(slot)));
-    }
-    average.y.push_back(significant(mean(values)));
-    lowest.y.push_back(significant(*std::min_element(values.begin(), values.end())));
-    highest.y.push_back(significant(*std::max_element(values.begin(), values.end())));
-    const Interval quartiles = central_interval(values, 0.5);
-    middle.y.push_back(significant(quartiles.middle));
-    middle.lower.push_back(significant(quartiles.lower));
-    middle.upper.push_back(significant(quartiles.upper));
+    const double years = in_years(grid.day(slot));
+    average.add(years, significant(mean(values)));
+    lowest.add(years, significant(std::ranges::min(values)));
+    highest.add(years, significant(std::ranges::max(values)));
+    const auto [lower, centre, upper] = central_interval(values, 0.5);
+    middle.add(years, significant(centre), significant(lower), significant(upper));
   }
   return {.name = "trajectory",
           .title = "The cohort's trajectory",

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/monitoring/describe.hpp"
+#include "host/analysis/monitoring/standardise.hpp"
+#include "host/data/units.hpp"
 #include "host/report/result.hpp"
 
 namespace nadir::monitoring {
 
-Axis years_axis();
-double in_years(double days);
+inline Axis years_axis() { return {"Time on treatment (years)"}; }
+inline double in_years(double days) { return significant(days / days_per_year); }
 /// "log10 ratio to the median baseline", or its counterpart on the linear scale.
 std::string standardised_label(const Cohort& cohort, Scale scale);
 
@@ -21,24 +22,20 @@ ResultTable headed(ResultTable table, std::vector<std::string> headings);
 Patients example_patients(const Grid& grid, Patients patients, std::size_t count);
 
 /// Draws one patient in the unit of their latest report.
-class PatientChart {
- public:
-  PatientChart(const Records& records, const Standardiser& standardiser, std::size_t patient);
+struct PatientChart {
+  const Records& records;
+  const Standardiser& standardiser;
+  std::size_t patient;
+  int format = records.grid.of(patient).back().format;
 
   /// A value of another report format, or a standardised one, in that unit.
-  double converted(double value, int format) const;
+  double converted(double value, int from) const;
   double in_units(double standardised) const;
   /// A date if the patient's start date is known, and years otherwise.
   double position(double day) const;
 
   /// The patient's results, drawn over `layers`.
   Panel panel(std::vector<Layer> layers) const;
-
- private:
-  const Records& records_;
-  const Standardiser& standardiser_;
-  std::size_t patient_;
-  int format_;
 };
 
 /// The mean, quartiles and range at each grid time, over every value of these data sets.

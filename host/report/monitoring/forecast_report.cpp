@@ -1,11 +1,10 @@
-// The files and report of `nadir forecast`.
+// The files and reports of `nadir forecast`, and of `nadir predict` with what that saved.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "host/core/statistics.hpp"
-#include "host/io/csv_writer.hpp"
 #include "host/io/forecaster_file.hpp"
 #include "host/report/monitoring/charts.hpp"
 #include "host/report/monitoring/present.hpp"
@@ -13,42 +12,18 @@
 namespace nadir::monitoring {
 namespace {
 
-void write_forecasts(const ForecastStudy& study, Result& result) {
-  const Grid& grid = study.records.grid;
-  CsvWriter csv(result.file("forecasts.csv"),
-                {"patient", "fold", "model", "inputs", "horizon", "forecast_time", "time",
-                 "forecast", "lower", "upper", "probability", "observed", "censored"});
-  for (const auto& [fold, task, forecasts] : study.tested.tests) {
-    for (const ReportedForecast& forecast : forecasts) {
-      const auto [patient, slot] = forecast.origin;
-      const auto [value, lower, upper, probability] = forecast.in_units;
-      const std::size_t target = slot + task.horizon + 1;
-      const Cell cell = target < grid.length(patient) ? grid.of(patient)[target] : Cell{};
-      csv.row(study.records.cohort.patients[patient].id, fold + 1, name_of(task.model),
-              name_of(task.inputs), task.horizon + 1, grid.forecast_day(patient, slot),
-              grid.day(target), static_cast<float>(value), static_cast<float>(lower),
-              static_cast<float>(upper), static_cast<float>(probability),
-              cell.observed ? cell.value : undefined,
-              cell.observed ? Datum(study.standardiser.undetected(cell)) : Datum());
-    }
-  }
-  csv.close();
-}
-
 /// The one-step forecasts of a patient of the first fold.
-Layer forecast_layer(const ForecastStudy& study, const PatientChart& chart, std::size_t patient,
-                     Model model, InputSet inputs) {
+Layer forecast_layer(const ForecastStudy& study, const PatientChart& chart, Model model,
+                     InputSet inputs) {
   const Grid& grid = study.records.grid;
   const auto test =
-      std::ranges::find(study.tested.tests, Task{model, inputs, 0}, &TestForecasts::task);
+      std::ranges::find(study.tested.tests, Task{model, inputs, 0}, &TaskForecasts::task);
   Layer layer{.label = fmt::format("{} inputs", name_of(inputs))};
   for (const auto& [origin, in_units] : test->forecasts) {
-    if (origin.patient != patient) continue;
-    const int format = grid.of(patient)[origin.slot].format;
-    layer.x.push_back(chart.position(grid.day(origin.slot + 1)));
-    layer.y.push_back(chart.converted(in_units.value, format));
-    layer.lower.push_back(chart.converted(in_units.lower, format));
-    layer.upper.push_back(chart.converted(in_units.upper, format));
+    if (origin.patient != chart.patient) continue;
+    const int format = grid.of(origin.patient)[origin.slot].format;
+    layer.add(chart.position(grid.day(origin.slot + 1)), chart.converted(in_units.value, format),
+              chart.converted(in_units.lower, format), chart.converted(in_units.upper, format));
   }
   return layer;
 }
@@ -64,11 +39,11 @@ Figure test_patients_figure(const ForecastStudy& study) {
                 .columns = static_cast<int>(models)};
   const Patients first_fold = test_folds(grid.patients(), options).front();
   for (const std::size_t patient : example_patients(grid, first_fold, 3)) {
-    const PatientChart chart(study.records, study.standardiser, patient);
+    const PatientChart chart{study.records, study.standardiser, patient};
     for (const Model model : std::span(options.models).first(models)) {
-      std::vector layers{forecast_layer(study, chart, patient, model, options.input_sets.front())};
+      std::vector layers{forecast_layer(study, chart, model, options.input_sets.front())};
       if (options.input_sets.size() > 1) {
-        layers.push_back(forecast_layer(study, chart, patient, model, options.input_sets.back()));
+        layers.push_back(forecast_layer(study, chart, model, options.input_sets.back()));
       }
       figure.panels.push_back(chart.panel(layers));
       figure.panels.back().title += fmt::format(", {}", name_of(model));
@@ -85,25 +60,12 @@ Layer rmse_layer(const Score& score, const Grid& grid) {
   for (std::size_t slot = 0; slot < score.by_slot.size(); ++slot) {
     const RootMeanSquare error = pooled_rmse(score.by_slot[slot]);
     if (error.rows < fewest_rows_drawn(grid)) continue;
-    layer.x.push_back(in_years(grid.day(slot)));
-    layer.y.push_back(significant(error.rmse));
+    layer.add(in_years(grid.day(slot)), significant(error.rmse));
     if (score.task.model == Model::last_value) continue;
     layer.lower.push_back(significant(std::max(error.rmse - error.se, 0.0)));
     layer.upper.push_back(significant(error.rmse + error.se));
   }
   return layer;
-}
-
-void share_y_range(Figure& figure) {
-  double top = 0;
-  for (const Panel& panel : figure.panels) {
-    for (const Layer& layer : panel.layers) {
-      for (const double value : layer.upper.empty() ? layer.y : layer.upper)
-        top = std::fmax(top, value);
-    }
-  }
-  if (top == 0) return;
-  for (Panel& panel : figure.panels) panel.y.max = significant(1.03 * top);
 }
 
 Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Options& options) {
@@ -114,6 +76,7 @@ Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Opt
                                        fewest_rows_drawn(grid)),
                 .columns = static_cast<int>(horizons)};
   const std::string label = options.scale == Scale::log10 ? "RMSE (log10)" : "RMSE (data's unit)";
+  double top = 0;  // of every panel
   for (const InputSet inputs : options.input_sets) {
     for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
       Panel panel{fmt::format("{} inputs, {} days ahead", name_of(inputs), grid.day(horizon + 1)),
@@ -121,12 +84,14 @@ Figure rmse_by_time_figure(const StudyResult& study, const Grid& grid, const Opt
                   {.label = label, .min = 0}};
       for (const Score& score : study.scores) {
         if (score.task.inputs != inputs || score.task.horizon != horizon) continue;
-        panel.layers.push_back(rmse_layer(score, grid));
+        const Layer& layer = panel.layers.emplace_back(rmse_layer(score, grid));
+        for (const double y : layer.upper.empty() ? layer.y : layer.upper) top = std::fmax(top, y);
       }
       figure.panels.push_back(panel);
     }
   }
-  share_y_range(figure);
+  if (top == 0) return figure;
+  for (Panel& panel : figure.panels) panel.y.max = significant(1.03 * top);
   return figure;
 }
 
@@ -209,13 +174,64 @@ std::string study_methods(const Records& records, const Options& options, std::s
              options.undetected == Undetected::apart ? "apart" : "among them");
 }
 
+std::string day_or_date(const Patient& patient, double day) {
+  return patient.start_date ? date_or_blank(patient, day) : "day " + readable(day);
+}
+
+ReportSection prediction_page(const Prediction& prediction, const NextTwo& next) {
+  const Records& records = prediction.records;
+  const SavedForecaster& saved = prediction.saved;
+  const auto [index, slot] = next[0].origin;
+  const Patient& patient = records.cohort.patients[index];
+  const PatientChart chart{records, prediction.standardiser, index};
+  const std::string interval = percent(saved.level) + " interval";
+  Layer layer{.mark = Mark::points, .label = "Forecast and " + interval, .colour = Colour::blue};
+  ResultTable table{
+      .columns = {"For", "Forecast", interval, "Chance above " + saved.threshold_text()}};
+  for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
+    const double day = records.grid.day(slot + horizon + 1);
+    const auto [value, lower, upper, probability] = next[horizon].in_units;
+    layer.add(chart.position(day), significant(value), significant(lower), significant(upper));
+    table.rows.push_back({day_or_date(patient, day), value,
+                          readable(lower) + " to " + readable(upper),
+                          std::isnan(probability) ? "NA" : chance_text(probability)});
+  }
+  const double threshold =
+      chart.in_units(saved.standardiser.threshold(saved.threshold, saved.threshold_format));
+  Panel panel = chart.panel({horizontal_rule(threshold, "Threshold"), layer});
+  panel.title.clear();
+  return {"Patient " + patient.id,
+          {fmt::format("From results up to {}.", day_or_date(patient, patient.visits.back().time)),
+           Figure{.name = fmt::format("patient_{}", index + 1), .panels = {panel}}, table}};
+}
+
 }  // namespace
+
+std::vector<std::string> forecast_columns() {
+  return {"patient",  "fold",  "model", "inputs",      "horizon",  "forecast_time", "time",
+          "forecast", "lower", "upper", "probability", "observed", "censored"};
+}
+
+void write_forecasts(const ForecastStudy& study, const TaskForecasts& test, CsvWriter& csv) {
+  const Grid& grid = study.records.grid;
+  const auto [model, inputs, horizon] = test.task;
+  for (const ReportedForecast& forecast : test.forecasts) {
+    const auto [patient, slot] = forecast.origin;
+    const auto [value, lower, upper, probability] = forecast.in_units;
+    const std::size_t target = slot + horizon + 1;
+    const Cell cell = target < grid.length(patient) ? grid.of(patient)[target] : Cell{};
+    csv.row(study.records.cohort.patients[patient].id, test.fold + 1, name_of(model),
+            name_of(inputs), horizon + 1, grid.forecast_day(patient, slot), grid.day(target),
+            static_cast<float>(value), static_cast<float>(lower), static_cast<float>(upper),
+            static_cast<float>(probability), cell.observed ? cell.value : undefined,
+            cell.observed ? Datum(study.standardiser.undetected(cell)) : Datum());
+  }
+}
 
 void present(const ForecastStudy& study, Result& result) {
   const Records& records = study.records;
   result.add(study.findings);
   present_records(records, study.standardiser, result);
-  write_forecasts(study, result);
   save_forecaster(study.saved, result.file(forecaster_file));
 
   Report& report = result.report;
@@ -235,6 +251,39 @@ void present(const ForecastStudy& study, Result& result) {
        {test_patients_figure(study),
         trajectory_figure(records, study.options.scale, {&observed}, "Observed values.")}});
   report.methods = study_methods(records, study.options, study.tested.folds);
+}
+
+void present(const Prediction& prediction, std::size_t pages, Result& result) {
+  const SavedForecaster& saved = prediction.saved;
+  result.add(prediction.findings);
+  present_records(prediction.records, prediction.standardiser, result);
+  ResultTable table = prediction.table;
+  result.write("forecasts.csv", table);
+  constexpr std::size_t most_rows_printed = 20;
+  if (table.rows.size() <= most_rows_printed) result.show(table);
+
+  Report& report = result.report;
+  report.title = "Forecasts of the next two results";
+  table.title = "Forecasts";
+  report.sections.push_back(
+      {"All patients",
+       {headed(table, {"Patient", "Steps ahead", "Day", with_unit("Forecast", saved.unit), "Lower",
+                       "Upper", "Chance above " + saved.threshold_text()})}});
+  if (pages < prediction.forecasts.size()) {
+    report.findings.push_back(fmt::format("Printable pages stop after {}; --pages gives more.",
+                                          counted(pages, "patient")));
+  }
+  for (const NextTwo& next : prediction.forecasts) {
+    if (report.pages.size() == pages) break;
+    report.pages.push_back(prediction_page(prediction, next));
+  }
+  report.methods = fmt::format(
+      "The forecaster is {} with {} inputs, trained on {} on a grid of {} days. Gaps in each "
+      "record were imputed {} times from the past only. Intervals and probabilities come from the "
+      "errors of held-out training patients at a similar forecast level, widened for the variance "
+      "between imputations.",
+      name_of(saved.forecaster.models.front()), name_of(saved.forecaster.inputs),
+      counted(saved.patients, "patient"), readable(saved.step), saved.imputers.size());
 }
 
 }  // namespace nadir::monitoring

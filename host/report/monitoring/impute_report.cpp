@@ -1,10 +1,10 @@
 // The tables and report of `nadir impute`.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "host/core/statistics.hpp"
-#include "host/io/csv_writer.hpp"
 #include "host/report/monitoring/charts.hpp"
 #include "host/report/monitoring/present.hpp"
 
@@ -21,13 +21,12 @@ void write_imputed(const Records& records, const Completion& completion, Result&
     for (std::size_t patient = 0; patient < grid.patients(); ++patient) {
       for (std::size_t slot = 0; slot < grid.length(patient); ++slot) {
         const Cell& cell = grid.of(patient)[slot];
-        const double value = completion.imputations[index].values[grid.starts[patient] + slot];
+        const double value = completion.imputations[index].values[grid.cell(patient, slot)];
         csv.row(
             index + 1, records.cohort.patients[patient].id, grid.day(slot),
             cell.observed ? standardiser.reported(cell) : standardiser.in_units(value, cell.format),
             value, !cell.observed, standardiser.undetected(cell),
-            cell.observed ? cell.time : undefined,
-            records.formats[static_cast<std::size_t>(cell.format)]);
+            cell.observed ? cell.time : undefined, records.formats[cell.format]);
       }
     }
   }
@@ -53,20 +52,24 @@ void write_coefficients(const Grid& grid, const Completion& completion, Result& 
 Figure report_adherence(const Completion& completion, Result& result) {
   CsvWriter csv(result.file("adherence.csv"), {"patient", "window_start", "window_end", "cma9"});
   std::vector<std::vector<double>> by_window;
-  for (const auto& [patient, index, start, end, cma9] : completion.adherence) {
-    csv.row(completion.records.cohort.patients[patient].id, start, end, cma9);
-    if (index == by_window.size()) by_window.emplace_back();
-    if (!std::isnan(cma9)) by_window[index].push_back(cma9);
+  const Records& records = completion.records;
+  const double window = completion.options.inputs.adherence_window;
+  for (std::size_t patient = 0; patient < completion.adherence.size(); ++patient) {
+    for (std::size_t index = 0; const double cma9 : completion.adherence[patient]) {
+      const double start = static_cast<double>(index) * window;
+      csv.row(records.cohort.patients[patient].id, start,
+              std::min(start + window, records.last_day(patient)), cma9);
+      if (++index > by_window.size()) by_window.emplace_back();
+      if (!std::isnan(cma9)) by_window[index - 1].push_back(cma9);
+    }
   }
   csv.close();
-  const double window = completion.options.inputs.adherence_window;
   Layer layer{.label = "Mean, with the 10th and 90th percentiles"};
   for (std::size_t index = 0; index < by_window.size(); ++index) {
     const Interval spread = central_interval(by_window[index], 0.8);
-    layer.x.push_back(in_years(static_cast<double>(index + 1) * window));
-    layer.y.push_back(significant(mean(by_window[index])));
-    layer.lower.push_back(significant(spread.lower));
-    layer.upper.push_back(significant(spread.upper));
+    layer.add(in_years(static_cast<double>(index + 1) * window),
+              significant(mean(by_window[index])), significant(spread.lower),
+              significant(spread.upper));
   }
   return {.name = "adherence",
           .title = "Adherence",
@@ -86,8 +89,8 @@ Pooled pooled_coefficient(const Completion& completion, std::size_t fit, std::si
   return rubin(estimates, mean(variances));
 }
 
-std::vector<ReportItem> coefficient_figures(const Grid& grid, const Completion& completion,
-                                            const Options& options) {
+std::vector<ReportItem> coefficient_figures(const Grid& grid, const Completion& completion) {
+  const Options& options = completion.options;
   const auto& fits = completion.imputations.front().fits;
   const std::size_t reach = options.imputation.neighbours;
   // Near either end of the grid, one value stands for several neighbours.
@@ -116,10 +119,9 @@ std::vector<ReportItem> coefficient_figures(const Grid& grid, const Completion& 
       trace.x[sweep] = static_cast<double>(sweep + 1);
       trace.y[sweep] += pooled.estimate / static_cast<double>(times);
       if (sweep + 1 < sweeps) continue;
-      last.x.push_back(in_years(grid.day(fits[index].slot)));
-      last.y.push_back(significant(pooled.estimate));
-      last.lower.push_back(significant(pooled.estimate - z * std::sqrt(pooled.total)));
-      last.upper.push_back(significant(pooled.estimate + z * std::sqrt(pooled.total)));
+      last.add(in_years(grid.day(fits[index].slot)), significant(pooled.estimate),
+               significant(pooled.estimate - z * std::sqrt(pooled.total)),
+               significant(pooled.estimate + z * std::sqrt(pooled.total)));
     }
     by_sweep.layers.push_back(trace);
     by_time.panels.push_back(
@@ -138,18 +140,14 @@ Figure imputed_patients_figure(const Records& records, const Completion& complet
                 .title = "Completed records",
                 .caption = "Imputed values: the mean and range of the imputations."};
   for (const std::size_t patient : example_patients(grid, grid.everyone(), 6)) {
-    const PatientChart chart(records, completion.standardiser, patient);
+    const PatientChart chart{records, completion.standardiser, patient};
     Layer imputed{.mark = Mark::points, .label = "Imputed", .colour = Colour::vermilion};
     for (std::size_t slot = 0; slot < grid.length(patient); ++slot) {
       if (grid.of(patient)[slot].observed) continue;
-      std::vector<double> draws;
-      for (const Imputation& imputation : completion.imputations) {
-        draws.push_back(imputation.values[grid.starts[patient] + slot]);
-      }
-      imputed.x.push_back(chart.position(grid.day(slot)));
-      imputed.y.push_back(chart.in_units(mean(draws)));
-      imputed.lower.push_back(chart.in_units(*std::min_element(draws.begin(), draws.end())));
-      imputed.upper.push_back(chart.in_units(*std::max_element(draws.begin(), draws.end())));
+      const auto draws = values_at(completion.imputations, grid.cell(patient, slot));
+      const auto [least, most] = std::ranges::minmax(draws);
+      imputed.add(chart.position(grid.day(slot)), chart.in_units(mean(draws)),
+                  chart.in_units(least), chart.in_units(most));
     }
     figure.panels.push_back(chart.panel({imputed}));
   }
@@ -160,10 +158,9 @@ Figure masked_figure(const std::vector<MaskedValue>& masked, const std::string& 
   constexpr std::size_t most_points = 1500;
   Layer points{.mark = Mark::points};
   for (std::size_t index = 0; index < masked.size(); index += masked.size() / most_points + 1) {
-    points.x.push_back(significant(masked[index].known));
-    points.y.push_back(significant(masked[index].imputed));
+    points.add(significant(masked[index].known), significant(masked[index].imputed));
   }
-  const auto [low, high] = std::minmax_element(points.x.begin(), points.x.end());
+  const auto [low, high] = std::ranges::minmax_element(points.x);
   return {.name = "masked",
           .title = "Masked values against their imputations",
           .caption = fmt::format("The mean imputation, for {} of {}.", points.x.size(),
@@ -224,8 +221,7 @@ void present(const Completion& completion, Result& result) {
          {headed(completion.masked_errors, {"Method", "RMSE", "SE", "Values", "Bias", "Coverage"}),
           masked_figure(completion.masked, standardised_label(records.cohort, options.scale))}});
   }
-  report.sections.push_back(
-      {"Regressions", coefficient_figures(records.grid, completion, options)});
+  report.sections.push_back({"Regressions", coefficient_figures(records.grid, completion)});
   report.appendix.push_back(
       headed(completion.regression_rows, {"Day", "Own rows", "Rows", "Pooled"}));
   report.methods = imputation_methods(records, options);

@@ -1,14 +1,11 @@
 // The files of `nadir simulate cml`.
 #include <fmt/core.h>
 
-#include "host/io/csv_writer.hpp"
 #include "host/report/monitoring/charts.hpp"
 #include "host/report/monitoring/present.hpp"
 
 namespace nadir::monitoring {
 namespace {
-
-constexpr std::size_t simulated_examples = 6;
 
 Figure simulated_patients_figure(std::span<const CmlPatient> patients, double step) {
   Records records{.cohort = {.marker = "BCR::ABL1", .unit = "%"}};
@@ -17,11 +14,11 @@ Figure simulated_patients_figure(std::span<const CmlPatient> patients, double st
   const Standardiser standardiser{Scale::log10, {{"", 1, 1}}};
   Figure figure{.name = "patients", .title = "The first simulated patients"};
   for (std::size_t index = 0; index < patients.size(); ++index) {
-    const PatientChart chart(records, standardiser, index);
+    const PatientChart chart{records, standardiser, index};
     Layer truth{.label = "True level"};
     for (std::size_t visit = 0; visit < patients[index].truth.size(); ++visit) {
-      truth.x.push_back(chart.position(patients[index].record.visits[visit].time));
-      truth.y.push_back(significant(patients[index].truth[visit]));
+      truth.add(chart.position(patients[index].record.visits[visit].time),
+                significant(patients[index].truth[visit]));
     }
     figure.panels.push_back(chart.panel({truth}));
   }
@@ -41,12 +38,15 @@ std::string scenario_methods(const CmlScenario& scenario) {
 
 }  // namespace
 
-void present(const CmlCohort& cohort, Result& result) {
+void present(const CmlScenario& scenario, const Context& context, Result& result) {
+  constexpr std::size_t most_examples = 6;
   CsvWriter measurements(result.file("measurements.csv"), {"patient", "time", "value", "censored"});
   CsvWriter patients(result.file("patients.csv"), {"patient", "age", "sex", "bmi", "first_line"});
   CsvWriter dispensings(result.file("dispensings.csv"), {"patient", "time", "days_supply"});
   CsvWriter truth(result.file("truth.csv"), {"patient", "time", "value"});
-  for (const CmlPatient& patient : cohort.patients) {
+  std::vector<CmlPatient> examples;
+  const auto write = [&](const CmlPatient& patient) {
+    if (examples.size() < most_examples) examples.push_back(patient);
     const std::string& id = patient.record.id;
     patients.row(id, patient.age, patient.sex, patient.bmi, patient.first_line);
     for (std::size_t number = 0; number < patient.truth.size(); ++number) {
@@ -56,17 +56,14 @@ void present(const CmlCohort& cohort, Result& result) {
     }
     for (const Dispensing& one : patient.dispensings)
       dispensings.row(id, one.time, one.days_supplied);
-  }
+  };
+  result.add(simulate_cml(scenario, write, context));
   for (CsvWriter* csv : {&measurements, &patients, &dispensings, &truth}) csv->close();
 
   result.report.title = "A simulated CML cohort";
-  result.add(cohort.findings);
-  const auto examples =
-      std::span(cohort.patients).first(std::min(simulated_examples, cohort.patients.size()));
   result.report.sections.push_back(
-      {"Patients",
-       {simulated_patients_figure(examples, std::max(cohort.scenario.visit_gap, 30.0))}});
-  result.report.methods = scenario_methods(cohort.scenario);
+      {"Patients", {simulated_patients_figure(examples, std::max(scenario.visit_gap, 30.0))}});
+  result.report.methods = scenario_methods(scenario);
 }
 
 }  // namespace nadir::monitoring

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/ou/ou_study.hpp"
 #include "host/data/units.hpp"
 #include "host/io/csv_writer.hpp"
-#include "host/io/ou_model_file.hpp"
-#include "host/report/ou/present.hpp"
+#include "host/io/netcdf.hpp"
 #include "host/report/present.hpp"
 
 namespace nadir {
@@ -36,25 +36,17 @@ std::string ou_value_unit(const OuStudy& study) {
   return study.observed.unit.empty() ? "value" : study.observed.unit;
 }
 
-void add_forest_row(Layer& layer, double row, double middle, double lower, double upper) {
-  layer.y.push_back(row);
-  layer.x.push_back(middle);
-  layer.lower.push_back(lower);
-  layer.upper.push_back(upper);
-}
-
 Panel ou_score_panel(const OuStudy& study, std::size_t score, std::string label) {
   Layer patients{.mark = Mark::points, .label = "Patient", .colour = Colour::sky};
   for (const std::size_t i : evenly_among(study.paths.size(), most_ou_dots)) {
     // The golden ratio's multiples spread evenly, so that equal scores do not hide each other.
     const double offset = std::fmod(static_cast<double>(i) * std::numbers::phi, 1) - 0.5;
-    patients.x.push_back(study.checks.patients[i][score]);
-    patients.y.push_back(study.cohort.series[i].group + 0.5 * offset);
+    patients.add(study.checks.patients[i][score], study.cohort.series[i].group + 0.5 * offset);
   }
   Layer means{.mark = Mark::forest, .label = "Group mean", .colour = Colour::black};
   for (std::size_t g = 0; g < study.groups.size(); ++g) {
     const MeanScore& mean = study.checks.groups[g][score];
-    add_forest_row(means, static_cast<double>(g), mean.mean, mean.lower, mean.upper);
+    means.add(mean.mean, static_cast<double>(g), mean.lower, mean.upper);
   }
   return {.x = {std::move(label)},
           .y = category_axis("", study.cohort.groups),
@@ -66,8 +58,7 @@ Panel ou_matrix_panel(std::string title, const std::vector<std::string>& names, 
   Layer heat{.mark = Mark::heat};
   for (std::size_t row = 0; row < names.size(); ++row) {
     for (std::size_t column = 0; column < names.size(); ++column) {
-      heat.x.push_back(static_cast<double>(column));
-      heat.y.push_back(static_cast<double>(row));
+      heat.add(static_cast<double>(column), static_cast<double>(row));
       heat.value.push_back(cell(row, column));
     }
   }
@@ -76,11 +67,9 @@ Panel ou_matrix_panel(std::string title, const std::vector<std::string>& names, 
 
 Panel ou_patient_panel(const OuStudy& study, std::size_t patient) {
   const OuSeries& series = study.cohort.series[patient];
-  Layer band{.label = "Mean path and band", .x = series.years, .colour = Colour::blue};
-  for (const OuPrediction& at : study.paths[patient]) {
-    band.y.push_back(at.mean);
-    band.lower.push_back(at.lower);
-    band.upper.push_back(at.upper);
+  Layer band{.label = "Mean path and band", .colour = Colour::blue};
+  for (std::size_t j = 0; const OuPrediction& at : study.paths[patient]) {
+    band.add(series.years[j++], at.mean, at.lower, at.upper);
   }
   const Layer observed{.mark = Mark::points,
                        .label = "Observed",
@@ -116,7 +105,7 @@ Figure ou_group_figure(const OuStudy& study) {
     Layer layer{.mark = Mark::forest, .colour = Colour::blue};
     for (std::size_t g = 0; g < names.size(); ++g) {
       const PosteriorMean& estimate = study.groups[g].quantities[quantity];
-      add_forest_row(layer, static_cast<double>(g), estimate.mean, estimate.lower, estimate.upper);
+      layer.add(estimate.mean, static_cast<double>(g), estimate.lower, estimate.upper);
     }
     figure.panels.push_back(
         {.x = {.label = label, .min = 0}, .y = category_axis("", names), .layers = {layer}});
@@ -170,8 +159,7 @@ Figure ou_baseline_figure(const OuStudy& study) {
   const auto panel = [&](std::string title, const std::array<MeanScore, 3>& errors) {
     Layer layer{.mark = Mark::forest, .colour = Colour::blue};
     for (std::size_t row = 0; row < errors.size(); ++row) {
-      add_forest_row(layer, static_cast<double>(row), errors[row].mean, errors[row].lower,
-                     errors[row].upper);
+      layer.add(errors[row].mean, static_cast<double>(row), errors[row].lower, errors[row].upper);
     }
     return Panel{std::move(title),
                  {.label = with_unit("RMSE", study.observed.unit), .min = 0},
@@ -214,10 +202,8 @@ Figure ou_sampling_figure(const OuStudy& study) {
     const std::vector<double>& years = study.cohort.series[i].years;
     std::vector<double> between(years.size() - 1);
     std::transform(years.begin() + 1, years.end(), years.begin(), between.begin(), std::minus<>());
-    visits.x.push_back(years.back() - years.front());
-    visits.y.push_back(static_cast<double>(years.size()));
-    gaps.x.push_back(median(between));
-    gaps.y.push_back(standard_deviation(between) / mean(between));
+    visits.add(years.back() - years.front(), static_cast<double>(years.size()));
+    gaps.add(median(between), standard_deviation(between) / mean(between));
   }
   return {
       "sampling",
@@ -242,11 +228,9 @@ Figure ou_companion_figure(const OuStudy& study) {
     const OuSeries& series = study.cohort.series[i];
     const OuSeries second = second_of(series);
     for (std::size_t j = 0; j < second.years.size(); ++j) {
-      const auto day =
-          std::lower_bound(series.years.begin(), series.years.end(), second.years[j] - slack);
+      const auto day = std::ranges::lower_bound(series.years, second.years[j] - slack);
       if (day == series.years.end() || *day > second.years[j] + slack) continue;
-      paired.x.push_back(second.values[j]);
-      paired.y.push_back(series.values[day - series.years.begin()]);
+      paired.add(second.values[j], series.values[day - series.years.begin()]);
     }
   }
   const std::string label = with_unit(companion.marker, companion.unit);
@@ -355,6 +339,30 @@ std::string ou_methods(const OuStudy& study) {
       model.mu_mean.centre, model.mu_mean.sd, model.mu_sd.half_normal,
       study.options.checks.first == FirstValue::scored ? "" : "not ",
       study.options.checks.resamples);
+}
+
+/// model.nc holds the shared parameters alone, for those who may not see any patient's data.
+void write_ou_population(const std::filesystem::path& path, const OuStudy& study) {
+  const DrawStore& store = *study.fit.draws;
+  NetcdfWriter file(path, "nadir ou model", 1);
+  file.attribute("/", "model", ou_names()[study.model.kind == OuKind::latent ? 1 : 0]);
+  file.attribute("/", "unit", study.observed.unit);
+  file.dimension("group", study.cohort.groups);
+  const std::size_t kept = std::min<std::size_t>(store.chains() * store.draws(), 2000);
+  file.dimension("sample", kept);
+  for (const Variable& variable : store.layout().variables) {
+    if (variable.role != Role::shared || variable.name == "mu") continue;
+    std::vector<float> draws;
+    for (std::size_t element = 0; element < variable.size(); ++element) {
+      const auto some = spaced_draws(store, store.layout().column(variable.name) + element, kept);
+      draws.insert(draws.end(), some.begin(), some.end());
+    }
+    file.write(
+        variable.name,
+        variable.dimension.empty() ? DimensionNames{"sample"} : DimensionNames{"group", "sample"},
+        draws);
+  }
+  file.close();
 }
 
 }  // namespace

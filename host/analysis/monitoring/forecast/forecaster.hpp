@@ -2,31 +2,22 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "host/analysis/monitoring/forecast/residual_quantiles.hpp"
-#include "host/analysis/monitoring/impute/imputation.hpp"
-#include "host/analysis/monitoring/learners/linear_start.hpp"
-#include "host/analysis/monitoring/learners/network.hpp"
-#include "host/analysis/monitoring/learners/trees.hpp"
-#include "host/engine/context.hpp"
+#include "host/analysis/monitoring/impute/pooling.hpp"
+#include "host/analysis/monitoring/learners/inputs.hpp"
 
 namespace nadir::monitoring {
 
-/// What is learned from training patients before any forecaster is fitted.
-struct Preparation {
-  Prepared data;
-  std::vector<PastImputer> imputers;  ///< none if the order is impute-first
-};
-
 /// `fold` tells the random numbers of one training set from another's.
-Preparation prepare(const Records& records, const Adherence& adherence, const Patients& training,
-                    const Options& options, std::uint32_t fold, const Context& context);
+Prepared prepare(const Records& records, const Patients& training, const Options& options,
+                 std::uint32_t fold, const Context& context);
 
-/// Completes `data` from the past, once for each imputer.
-void fill_from_past(Prepared& data, const std::vector<PastImputer>& imputers, std::uint64_t seed);
+/// Completes `data` from the past, once for each of its imputers.
+void fill_from_past(Prepared& data, std::uint64_t seed);
 
 /// The models of one completed data set.
 struct Member {
@@ -35,15 +26,29 @@ struct Member {
   std::optional<Network> network;
 };
 
-/// One model's forecasts from some origins, on the standardised scale.
-struct MemberForecasts {
-  std::size_t members = 0;
-  std::array<std::vector<double>, horizons> values;  ///< by origin, then member
+/// What is being forecast, and how.
+struct Task {
+  Model model;
+  InputSet inputs;
+  std::size_t horizon;  ///< 0 is one step ahead
 
-  std::span<const double> at(std::size_t horizon, std::size_t origin) const {
-    return std::span(values[horizon]).subspan(origin * members, members);
-  }
+  bool operator==(const Task&) const = default;
 };
+
+/// A pooled forecast in the unit of the patient's latest report.
+struct ReportedForecast {
+  Origin origin;
+  Forecast in_units;
+};
+
+struct TaskForecasts {
+  std::size_t fold;  ///< that tested these patients, if any did
+  Task task;
+  std::vector<ReportedForecast> forecasts;
+};
+
+/// Sees each forecast on the standardised scale: every member's, and the pooled one.
+using Scorer = std::function<void(const Task&, Origin, std::span<const double>, const Forecast&)>;
 
 struct Forecaster {
   InputSet inputs = InputSet::full;
@@ -52,9 +57,9 @@ struct Forecaster {
   std::vector<Member> members;
   std::vector<std::array<ResidualQuantiles, horizons>> errors;  ///< for each of `models`
 
-  /// For each of `models`.
-  std::vector<MemberForecasts> forecast(const Prepared& data,
-                                        std::span<const Origin> origins) const;
+  /// By model, then horizon.
+  std::vector<TaskForecasts> forecast(const Prepared& data, std::span<const Origin> origins,
+                                      const Question& question, const Scorer& score = {}) const;
 };
 
 /// One for each of the options' input sets; all their members are trained in parallel. Each member

@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "host/analysis/monitoring/describe.hpp"
+#include <utility>
+
 #include "host/core/errors.hpp"
 #include "host/data/cells.hpp"
 #include "host/data/units.hpp"
@@ -29,8 +30,9 @@ void take_on_unit(SavedForecaster& saved, const Cohort& cohort) {
   saved.unit = cohort.unit;
 }
 
-void forecast_new_patients(const SavedForecaster& saved, const Records& records,
-                           Prediction& prediction) {
+void forecast_new_patients(Prediction& prediction) {
+  const SavedForecaster& saved = prediction.saved;
+  const Records& records = prediction.records;
   if (saved.uses_adherence == records.supplies.empty()) {
     throw InputError(
         saved.uses_adherence
@@ -39,14 +41,13 @@ void forecast_new_patients(const SavedForecaster& saved, const Records& records,
   }
   check_scale(records.cohort, saved.standardiser.scale);
   const Grid& grid = records.grid;
-  const Adherence adherence = adherence_of(records, saved.forecaster.input_options);
-  Prepared data{records, adherence, saved.standardiser.for_formats(records.formats),
-                saved.encoding};
-  data.observed = data.standardiser.standardised(grid);
-  data.design = saved.encoding.apply(records.covariates, grid.everyone());
-  fill_from_past(data, saved.imputers, saved.seed);
+  prediction.standardiser = saved.standardiser.for_formats(records.formats);
+  Prepared data{{records, prediction.standardiser, saved.encoding},
+                adherence_of(records, saved.forecaster.input_options),
+                saved.imputers};
+  fill_from_past(data, saved.seed);
+  describe_records(records, data.standardiser, {}, prediction.findings);
 
-  prediction.standardiser = data.standardiser;
   std::vector<Origin> origins;
   for (std::uint32_t patient = 0; patient < grid.patients(); ++patient) {
     const Origin origin{patient, static_cast<std::uint32_t>(grid.length(patient) - 1)};
@@ -60,14 +61,9 @@ void forecast_new_patients(const SavedForecaster& saved, const Records& records,
   }
   const Question question(saved.level,
                           saved.standardiser.threshold(saved.threshold, saved.threshold_format));
-  const MemberForecasts members = std::move(saved.forecaster.forecast(data, origins).front());
+  const auto ahead = saved.forecaster.forecast(data, origins, question);
   for (std::size_t row = 0; row < origins.size(); ++row) {
-    const auto at = [&](std::size_t horizon) {
-      return ReportedForecast(
-          data, origins[row],
-          saved.forecaster.errors.front()[horizon].pool(members.at(horizon, row), question));
-    };
-    prediction.forecasts.push_back({at(0), at(1)});
+    prediction.forecasts.push_back({ahead[0].forecasts[row], ahead[1].forecasts[row]});
   }
 }
 
@@ -82,8 +78,7 @@ ResultTable prediction_table(const Records& records, const SavedForecaster& save
       const double day = records.grid.day(slot + horizon + 1);
       const auto [value, lower, upper, probability] = next[horizon].in_units;
       table.rows.push_back({patient.id, horizon + 1, day, value, lower, upper, probability,
-                            patient.start_date ? iso_date(*patient.start_date + day) : "",
-                            records.grid.forecast_day(index, slot),
+                            date_or_blank(patient, day), records.grid.forecast_day(index, slot),
                             name_of(saved.forecaster.models.front())});
     }
   }
@@ -104,38 +99,37 @@ void note_long_records(const Grid& grid, const SavedForecaster& saved, Findings&
 
 }  // namespace
 
-Prediction predict_records(SavedForecaster saved, Records records) {
-  Prediction prediction;
-  forecast_new_patients(saved, records, prediction);
-  prediction.table = prediction_table(records, saved, prediction.forecasts);
+Prediction predict_records(SavedForecaster forecaster, Records records) {
+  Prediction prediction{std::move(records), std::move(forecaster)};
+  const SavedForecaster& saved = prediction.saved;
+  forecast_new_patients(prediction);
+  prediction.table = prediction_table(prediction.records, saved, prediction.forecasts);
   Findings& findings = prediction.findings;
-  findings.verdict.push_back(fmt::format(
-      "Forecast {} one and two steps ahead, with {} intervals and the chance of a result above {}.",
-      counted(prediction.forecasts.size(), "patient"), percent(saved.level),
-      saved.threshold_text()));
-  describe_records(records, prediction.standardiser, {}, findings);
-  note_long_records(records.grid, saved, findings);
+  findings.verdict.insert(findings.verdict.begin(),
+                          fmt::format("Forecast {} one and two steps ahead, with {} intervals and "
+                                      "the chance of a result above {}.",
+                                      counted(prediction.forecasts.size(), "patient"),
+                                      percent(saved.level), saved.threshold_text()));
+  note_long_records(prediction.records.grid, saved, findings);
   findings.facts.insert({{"threshold", saved.threshold}, {"level", saved.level}});
-  prediction.records = std::move(records);
-  prediction.saved = std::move(saved);
   return prediction;
 }
 
-Prediction predict(SavedForecaster saved, const MonitoredDataset& data,
-                   const PredictOptions& options, const Context& context) {
+Prediction predict(SavedForecaster saved, MonitoredDataset data, const PredictOptions& options,
+                   const Context& context) {
   context.begin();
-  Records records = make_new_records(data, options.records, saved.step, saved.encoding);
+  const double limit = data.data.input.detection_limit;
+  Records records =
+      make_new_records(std::exchange(data, {}), options.records, saved.step, saved.encoding);
   take_on_unit(saved, records.cohort);
   saved.threshold = options.threshold.value_or(saved.threshold);
   saved.threshold_format = options.threshold_format.value_or(saved.threshold_format);
   saved.level = options.level.value_or(saved.level);
-  const double limit = data.data.input.detection_limit;
   if (saved.standardiser.scale == Scale::log10 && limit > 0) {
     for (ReportFormat& format : saved.standardiser.formats) format.limit = limit;
   }
   context.progress("Forecasting", 0);
   Prediction prediction = predict_records(std::move(saved), std::move(records));
-  prediction.pages = options.pages;
   context.progress("Forecasting", 1);
   return prediction;
 }

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <iterator>
 #include <numeric>
+#include <utility>
 
-#include "host/analysis/monitoring/describe.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/statistics.hpp"
 
@@ -27,67 +27,38 @@ std::vector<Score> empty_scores(const Grid& grid, const Options& options) {
   return scores;
 }
 
-/// Scores the forecasts of one fold's test patients.
-struct FoldScorer {
-  const Prepared& data;
-  const Options& options;
-  Question question;
+void add_to_score(Score& score, const Prepared& data, const Options& options, double threshold,
+                  Origin origin, std::span<const double> members, const Forecast& pooled) {
+  const Grid& grid = data.records.grid;
+  const std::size_t slot = origin.slot + score.task.horizon + 1;
+  if (slot >= grid.length(origin.patient)) return;
+  const std::size_t index = grid.cell(origin.patient, slot);
+  if (!grid.cells[index].observed && options.targets == Cells::observed) return;
+  const bool apart =
+      options.undetected == Undetected::apart && data.standardiser.undetected(grid.cells[index]);
+  Tally& tally = apart ? score.undetected : score.scored;
 
-  void add(Score& score, Origin origin, std::span<const double> members,
-           const Forecast& pooled) const {
-    const Grid& grid = data.records.grid;
-    const std::size_t slot = origin.slot + score.task.horizon + 1;
-    if (slot >= grid.length(origin.patient)) return;
-    const std::size_t index = grid.starts[origin.patient] + slot;
-    if (!grid.cells[index].observed && options.targets == Cells::observed) return;
-    const bool apart =
-        options.undetected == Undetected::apart && data.standardiser.undetected(grid.cells[index]);
-    Tally& tally = apart ? score.undetected : score.scored;
-
-    // An imputed target differs between imputations; an observed one is the same in all.
-    double pooled_error = 0;
-    double covered = 0;
-    double brier = 0;
-    for (std::size_t member = 0; member < members.size(); ++member) {
-      const double target = data.completed[member][index];
-      const double error = members[member] - target;
-      tally.squared_errors[member].add(origin.patient, error * error);
-      if (!apart) score.by_slot[slot][member].add(origin.patient, error * error);
-      pooled_error += (pooled.value - target) * (pooled.value - target);
-      // An undetected value lies somewhere under its limit.
-      covered += pooled.lower <= target && (apart || target <= pooled.upper) ? 1 : 0;
-      const double surprise = pooled.probability - (!apart && target > question.threshold ? 1 : 0);
-      brier += surprise * surprise;
-    }
-    const auto count = static_cast<double>(members.size());
-    tally.pooled_squared_error.add(origin.patient, pooled_error / count);
-    if (std::isnan(pooled.lower)) return;
-    tally.covered.add(origin.patient, covered / count);
-    tally.width.add(origin.patient, pooled.upper - pooled.lower);
-    tally.brier.add(origin.patient, brier / count);
+  // An imputed target differs between imputations; an observed one is the same in all.
+  double pooled_error = 0;
+  double covered = 0;
+  double brier = 0;
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    const double target = data.completed[member][index];
+    const double error = members[member] - target;
+    tally.squared_errors[member].add(origin.patient, error * error);
+    if (!apart) score.by_slot[slot][member].add(origin.patient, error * error);
+    pooled_error += (pooled.value - target) * (pooled.value - target);
+    // An undetected value lies somewhere under its limit.
+    covered += pooled.lower <= target && (apart || target <= pooled.upper) ? 1 : 0;
+    const double surprise = pooled.probability - (!apart && target > threshold ? 1 : 0);
+    brier += surprise * surprise;
   }
-};
-
-void test_forecaster(const Forecaster& forecaster, const FoldScorer& scorer, const Patients& test,
-                     std::size_t fold, StudyResult& result) {
-  const Prepared& data = scorer.data;
-  const auto origins = origins_of(data.records.grid, test, forecaster.inputs, scorer.options);
-  const auto forecasts = forecaster.forecast(data, origins);
-  for (std::size_t model = 0; model < forecaster.models.size(); ++model) {
-    for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
-      const Task task{forecaster.models[model], forecaster.inputs, horizon};
-      Score& score = *std::find_if(result.scores.begin(), result.scores.end(),
-                                   [&](const Score& other) { return other.task == task; });
-      auto& reported = result.tests.emplace_back(TestForecasts{fold, task}).forecasts;
-      reported.reserve(origins.size());
-      for (std::size_t row = 0; row < origins.size(); ++row) {
-        const auto members = forecasts[model].at(horizon, row);
-        const Forecast pooled = forecaster.errors[model][horizon].pool(members, scorer.question);
-        scorer.add(score, origins[row], members, pooled);
-        reported.emplace_back(data, origins[row], pooled);
-      }
-    }
-  }
+  const auto count = static_cast<double>(members.size());
+  tally.pooled_squared_error.add(origin.patient, pooled_error / count);
+  if (std::isnan(pooled.lower)) return;
+  tally.covered.add(origin.patient, covered / count);
+  tally.width.add(origin.patient, pooled.upper - pooled.lower);
+  tally.brier.add(origin.patient, brier / count);
 }
 
 /// Coverage falls short when it is this far under the level, by more than three standard errors.
@@ -100,9 +71,8 @@ std::vector<Datum> task_row(const Task& task, std::initializer_list<Datum> rest)
 }
 
 double rmse_of(const StudyResult& study, const Task& task) {
-  const auto score = std::find_if(study.scores.begin(), study.scores.end(),
-                                  [&](const Score& other) { return other.task == task; });
-  return pooled_rmse(score->scored.squared_errors).rmse;
+  return pooled_rmse(std::ranges::find(study.scores, task, &Score::task)->scored.squared_errors)
+      .rmse;
 }
 
 void judge_errors(const StudyResult& study, const Options& options, Findings& findings) {
@@ -200,10 +170,8 @@ ResultTable comparison_table(const StudyResult& split_first, const StudyResult& 
 /// The model with the lowest one-step error on the first input set; it may be the last value.
 Model best_model(const StudyResult& study, const Options& options) {
   const InputSet inputs = options.input_sets.front();
-  return *std::min_element(
-      options.models.begin(), options.models.end(), [&](Model left, Model right) {
-        return rmse_of(study, {left, inputs, 0}) < rmse_of(study, {right, inputs, 0});
-      });
+  const auto error = [&](Model model) { return rmse_of(study, {model, inputs, 0}); };
+  return std::ranges::min(options.models, {}, error);
 }
 
 bool threshold_parts(const Grid& grid, double threshold) {
@@ -229,7 +197,8 @@ void describe_saved(const SavedForecaster& saved, Findings& findings) {
 Findings study_findings(const ForecastStudy& study) {
   const Records& records = study.records;
   const Options& options = study.options;
-  Findings findings{.facts = {{"order", name_of(options.order)}, {"folds", study.tested.folds}}};
+  const char* order = options.order == Order::split_first ? "split-first" : "impute-first";
+  Findings findings{.facts = {{"order", order}, {"folds", study.tested.folds}}};
   judge_errors(study.tested, options, findings);
   judge_coverage(study.tested, options, findings);
   if (options.order == Order::impute_first) {
@@ -255,14 +224,6 @@ Findings study_findings(const ForecastStudy& study) {
 
 }  // namespace
 
-ReportedForecast::ReportedForecast(const Prepared& data, Origin origin, const Forecast& forecast)
-    : origin(origin), in_units(forecast) {
-  const int format = data.records.grid.of(origin.patient)[origin.slot].format;
-  for (double* value : {&in_units.value, &in_units.lower, &in_units.upper}) {
-    *value = data.standardiser.in_units(*value, format);
-  }
-}
-
 std::vector<Patients> test_folds(std::size_t patients, const Options& options) {
   Patients order(patients);
   std::iota(order.begin(), order.end(), 0);
@@ -276,41 +237,47 @@ std::vector<Patients> test_folds(std::size_t patients, const Options& options) {
   for (std::size_t rank = 0; rank < order.size(); ++rank) {
     folds[rank % folds.size()].push_back(order[rank]);
   }
-  for (Patients& fold : folds) std::sort(fold.begin(), fold.end());
+  for (Patients& fold : folds) std::ranges::sort(fold);
   return folds;
 }
 
 StudyResult run_study(const Records& records, const Options& options, const Context& context,
-                      const std::function<void()>& on_fold_done) {
+                      const std::function<void(std::vector<TaskForecasts>&)>& on_fold) {
   const Patients everyone = records.grid.everyone();
   if (everyone.size() < 3) {
     throw InputError(records.cohort.file +
                      ": training and testing need at least three patients; to forecast a few, "
                      "train on a cohort and use `nadir predict`.");
   }
-  const Adherence adherence = adherence_of(records, options.inputs);
   const auto folds = test_folds(everyone.size(), options);
   StudyResult result{folds.size(), empty_scores(records.grid, options)};
   for (std::uint32_t fold = 0; fold < folds.size(); ++fold) {
     Patients training;
-    std::set_difference(everyone.begin(), everyone.end(), folds[fold].begin(), folds[fold].end(),
-                        std::back_inserter(training));
-    const Prepared data = prepare(records, adherence, training, options, fold, context).data;
-    const double threshold =
-        data.standardiser.threshold(options.threshold, options.threshold_format);
-    const FoldScorer scorer{data, options, {options.level, threshold}};
+    std::ranges::set_difference(everyone, folds[fold], std::back_inserter(training));
+    const Prepared data = prepare(records, training, options, fold, context);
+    const Question question(
+        options.level, data.standardiser.threshold(options.threshold, options.threshold_format));
+    const auto scorer = [&](const Task& task, const auto&... forecast) {
+      Score& score = *std::ranges::find(result.scores, task, &Score::task);
+      add_to_score(score, data, options, question.threshold, forecast...);
+    };
+    std::vector<TaskForecasts> tests;
     for (const Forecaster& forecaster : train(data, training, options, fold, context)) {
-      test_forecaster(forecaster, scorer, folds[fold], fold, result);
+      const auto origins = origins_of(records.grid, folds[fold], forecaster.inputs, options);
+      for (TaskForecasts& test : forecaster.forecast(data, origins, question, scorer)) {
+        tests.emplace_back(std::move(test)).fold = fold;
+      }
     }
-    on_fold_done();
+    if (on_fold) on_fold(tests);
+    std::ranges::move(tests, std::back_inserter(result.tests));
   }
   return result;
 }
 
-ForecastStudy forecast(const MonitoredDataset& data, const Options& options,
-                       const Context& context) {
+ForecastStudy forecast(MonitoredDataset data, const Options& options, const Context& context,
+                       const ForecastSink& sink) {
   context.begin();
-  ForecastStudy study{make_records(data, options), options};
+  ForecastStudy study{make_records(std::exchange(data, {}), options), options};
   const Records& records = study.records;
   study.standardiser = Standardiser::learn(records, records.grid.everyone(), options);
 
@@ -320,11 +287,21 @@ ForecastStudy forecast(const MonitoredDataset& data, const Options& options,
   double done = 0;
   const auto count_one = [&] { context.progress("Training", ++done / trainings); };
   context.progress("Training", 0);
-  study.tested = run_study(records, options, context, count_one);
+  study.tested = run_study(records, options, context, [&](std::vector<TaskForecasts>& tests) {
+    count_one();
+    if (!sink) return;
+    for (const TaskForecasts& test : tests) sink(study, test);
+    std::erase_if(tests, [](const auto& test) { return test.fold > 0 || test.task.horizon > 0; });
+  });
   if (options.compare) {
-    const StudyResult other = run_study(records, options.in_other_order(), context, count_one);
-    study.comparison = options.order == Order::split_first ? comparison_table(study.tested, other)
-                                                           : comparison_table(other, study.tested);
+    const bool split_first = options.order == Order::split_first;
+    const Order order = split_first ? Order::impute_first : Order::split_first;
+    const auto other = run_study(records, in_order(options, order), context, [&](auto& tests) {
+      count_one();
+      tests.clear();
+    });
+    study.comparison =
+        split_first ? comparison_table(study.tested, other) : comparison_table(other, study.tested);
   }
   study.saved =
       SavedForecaster::learn(records, options, best_model(study.tested, options), context);

@@ -5,28 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "host/analysis/findings.hpp"
 #include "host/analysis/monitoring/forecast/forecaster.hpp"
-#include "host/analysis/monitoring/impute/pooling.hpp"
 
 namespace nadir::monitoring {
-
-/// What is being forecast, and how.
-struct Task {
-  Model model;
-  InputSet inputs;
-  std::size_t horizon;  ///< 0 is one step ahead
-
-  bool operator==(const Task&) const = default;
-};
-
-/// A pooled forecast in the unit of the patient's latest report.
-struct ReportedForecast {
-  Origin origin;
-  Forecast in_units;
-
-  ReportedForecast(const Prepared& data, Origin origin, const Forecast& forecast);
-};
 
 /// Sums over the forecasts that have one kind of target.
 struct Tally {
@@ -44,25 +25,18 @@ struct Score {
   std::vector<std::vector<ClusteredMean>> by_slot;  ///< `scored` squared errors, by target's slot
 };
 
-/// One task's forecasts of one fold's test patients.
-struct TestForecasts {
-  std::size_t fold;
-  Task task;
-  std::vector<ReportedForecast> forecasts;
-};
-
 struct StudyResult {
   std::size_t folds = 0;
   std::vector<Score> scores;         ///< by model, then input set, then horizon
-  std::vector<TestForecasts> tests;  ///< by fold, then input set, model and horizon
+  std::vector<TaskForecasts> tests;  ///< by fold, then input set, model and horizon
 };
 
 /// Each fold's test patients. They depend on the seed and the count of patients alone.
 std::vector<Patients> test_folds(std::size_t patients, const Options& options);
 
-StudyResult run_study(
-    const Records& records, const Options& options, const Context& context = {},
-    const std::function<void()>& on_fold_done = [] {});
+/// `on_fold` sees each fold's forecasts, and may take out those that need not be kept.
+StudyResult run_study(const Records& records, const Options& options, const Context& context = {},
+                      const std::function<void(std::vector<TaskForecasts>&)>& on_fold = {});
 
 struct ForecastStudy {
   Records records;
@@ -77,7 +51,11 @@ struct ForecastStudy {
   Findings findings;  ///< intervals that clearly cover too little are shortfalls
 };
 
-ForecastStudy forecast(const MonitoredDataset& data, const Options& options,
-                       const Context& context = {});
+/// Sees the study while it has only its records, options and standardiser.
+using ForecastSink = std::function<void(const ForecastStudy&, const TaskForecasts&)>;
+
+/// With a sink, the forecasts go there, and only the first fold's one-step forecasts are kept.
+ForecastStudy forecast(MonitoredDataset data, const Options& options, const Context& context = {},
+                       const ForecastSink& sink = {});
 
 }  // namespace nadir::monitoring

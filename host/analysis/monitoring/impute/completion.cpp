@@ -5,30 +5,17 @@
 #include <cmath>
 
 #include "host/core/errors.hpp"
-#include "host/core/parallel.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir::monitoring {
 namespace {
-
-std::vector<Imputation> impute_all(const Incomplete& data, const Options& options, Stream stream,
-                                   const Context& context) {
-  std::vector<Imputation> imputations(options.imputation.imputations);
-  parallel_for(imputations.size(), [&](std::size_t index) {
-    context.throw_if_cancelled();
-    imputations[index] =
-        impute_two_sided(data, options.imputation,
-                         Random(options.seed, {stream, 0, static_cast<std::uint32_t>(index)}));
-  });
-  return imputations;
-}
 
 std::vector<MaskedValue> mask_values(const Grid& grid, Series& values, const Options& options) {
   Random random(options.seed, {masking_stream});
   std::vector<MaskedValue> masked;
   for (std::size_t patient = 0; patient < grid.patients(); ++patient) {
     for (std::size_t slot = grid.first[patient] + 1; slot + 1 < grid.length(patient); ++slot) {
-      double& value = values[grid.starts[patient] + slot];
+      double& value = values[grid.cell(patient, slot)];
       if (std::isnan(value) || random.uniform() >= options.masked_share) continue;
       masked.push_back({.patient = patient, .slot = slot, .known = value});
       value = undefined;
@@ -47,28 +34,22 @@ void add_simple_fills(MaskedValue& masked, const double* here) {
                                   static_cast<double>(back) / static_cast<double>(back + ahead));
 }
 
-std::vector<MaskedValue> check_by_masking(const Incomplete& data, const Options& options,
+std::vector<MaskedValue> check_by_masking(Standardised data, const Options& options,
                                           const Context& context) {
-  Series values = data.values;
-  auto masked = mask_values(data.grid, values, options);
+  auto masked = mask_values(data.records.grid, data.observed, options);
   if (masked.empty()) return masked;
-  const auto imputations =
-      impute_all({data.cohort, data.grid, values, data.design}, options, masking_stream, context);
+  const auto imputations = impute_two_sided(data, options, masking_stream, context);
   // A value has no variance within an imputation, so Rubin's degrees of freedom are m - 1.
   const auto degrees = static_cast<double>(imputations.size() - 1);
   const double reach =
       degrees > 0 ? student_t_quantile((1 + options.level) / 2, degrees) : undefined;
-  std::vector<double> draws(imputations.size());
   for (MaskedValue& one : masked) {
-    const std::size_t cell = data.grid.starts[one.patient] + one.slot;
-    for (std::size_t index = 0; index < draws.size(); ++index) {
-      draws[index] = imputations[index].values[cell];
-    }
-    const Pooled pooled = rubin(draws, 0);
+    const std::size_t cell = data.records.grid.cell(one.patient, one.slot);
+    const Pooled pooled = rubin(values_at(imputations, cell), 0);
     one.imputed = pooled.estimate;
     one.lower = pooled.estimate - reach * std::sqrt(pooled.total);
     one.upper = pooled.estimate + reach * std::sqrt(pooled.total);
-    add_simple_fills(one, &values[cell]);
+    add_simple_fills(one, &data.observed[cell]);
   }
   return masked;
 }
@@ -129,14 +110,13 @@ void describe_regressions(Completion& completion) {
   completion.regression_rows = std::move(table);
 }
 
-std::vector<AdherenceWindow> adherence_windows(const Records& records, double days) {
-  std::vector<AdherenceWindow> windows;
-  for (std::size_t patient = 0; patient < records.supplies.size(); ++patient) {
+std::vector<std::vector<double>> adherence_windows(const Records& records, double days) {
+  std::vector<std::vector<double>> windows(records.supplies.size());
+  for (std::size_t patient = 0; patient < windows.size(); ++patient) {
     const double end = records.last_day(patient);
-    for (std::size_t index = 0; static_cast<double>(index) * days < end; ++index) {
-      const double from = static_cast<double>(index) * days;
-      windows.push_back({patient, index, from, std::min(from + days, end),
-                         records.supplies[patient].cma9(from, from + days, end)});
+    for (int window = 0; window * days < end; ++window) {
+      const double from = window * days;
+      windows[patient].push_back(records.supplies[patient].cma9(from, from + days, end));
     }
   }
   return windows;
@@ -149,14 +129,11 @@ Completion complete_records(Records incomplete, const Options& options, const Co
   context.progress("Imputing", 0);
   Completion completion{std::move(incomplete), options};
   const Records& records = completion.records;
-  const Patients everyone = records.grid.everyone();
-  completion.standardiser = Standardiser::learn(records, everyone, options);
-  completion.observed = completion.standardiser.standardised(records.grid);
-  const Encoding encoding = Encoding::learn(records.covariates, everyone);
-  const Design design = encoding.apply(records.covariates, everyone);
-  const Incomplete data{records.cohort, records.grid, completion.observed, design};
-  completion.terms = term_names(design, options.imputation);
-  completion.imputations = impute_all(data, options, imputation_stream, context);
+  const auto data = Standardised::learn(records, records.grid.everyone(), options);
+  completion.standardiser = data.standardiser;
+  completion.observed = data.observed;
+  completion.terms = term_names(data.design, options.imputation);
+  completion.imputations = impute_two_sided(data, options, imputation_stream, context);
   context.progress("Imputing", 0.5);
   std::string too_few;
   try {
@@ -166,7 +143,7 @@ Completion complete_records(Records incomplete, const Options& options, const Co
   }
   completion.adherence = adherence_windows(records, options.inputs.adherence_window);
   describe_masking(completion, too_few);
-  describe_records(records, completion.standardiser, encoding, completion.findings);
+  describe_records(records, data.standardiser, data.encoding, completion.findings);
   describe_regressions(completion);
   context.progress("Imputing", 1);
   return completion;

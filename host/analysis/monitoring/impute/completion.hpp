@@ -2,12 +2,11 @@
 #pragma once
 
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "host/analysis/monitoring/describe.hpp"
 #include "host/analysis/monitoring/impute/imputation.hpp"
 #include "host/analysis/monitoring/impute/pooling.hpp"
-#include "host/engine/context.hpp"
 
 namespace nadir::monitoring {
 
@@ -23,15 +22,6 @@ struct MaskedValue {
   double interpolated;
 };
 
-/// A row of adherence.csv.
-struct AdherenceWindow {
-  std::size_t patient;
-  std::size_t window;  ///< from 0
-  double start;        ///< days
-  double end;
-  double cma9;  ///< NaN if unknown
-};
-
 struct Completion {
   Records records;
   Options options;
@@ -41,8 +31,8 @@ struct Completion {
   std::vector<Imputation> imputations;
   std::vector<MaskedValue> masked;
   ResultTable masked_errors;
-  ResultTable regression_rows;  ///< for each grid time with a value to impute
-  std::vector<AdherenceWindow> adherence;
+  ResultTable regression_rows;                 ///< for each grid time with a value to impute
+  std::vector<std::vector<double>> adherence;  ///< CMA9 by patient and window; NaN if unknown
   Findings findings;
 };
 
@@ -51,9 +41,10 @@ Completion complete_records(Records incomplete, const Options& options,
                             const Context& context = {});
 
 /// `nadir impute`.
-inline Completion impute(const MonitoredDataset& data, const Options& options,
+inline Completion impute(MonitoredDataset data, const Options& options,
                          const Context& context = {}) {
-  return complete_records(make_records(data, options), options, context);
+  Records records = make_records(std::exchange(data, {}), options);
+  return complete_records(std::move(records), options, context);
 }
 
 }  // namespace nadir::monitoring

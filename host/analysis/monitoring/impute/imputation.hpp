@@ -4,19 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "host/analysis/monitoring/grid.hpp"
 #include "host/analysis/monitoring/impute/least_squares.hpp"
-#include "host/analysis/monitoring/options.hpp"
+#include "host/analysis/monitoring/standardise.hpp"
+#include "host/engine/context.hpp"
 
 namespace nadir::monitoring {
-
-/// What imputation works from. It refers to these; it does not own them.
-struct Incomplete {
-  const Cohort& cohort;
-  const Grid& grid;
-  const Series& values;
-  const Design& design;
-};
 
 /// The regression of one grid time in one sweep.
 struct LocalFit {
@@ -33,11 +25,14 @@ struct Imputation {
   std::vector<LocalFit> fits;  ///< by sweep, then by each grid time with a value to impute
 };
 
-/// One completed data set, from lags and leads. It describes finished records.
-Imputation impute_two_sided(const Incomplete& data, const ImputationOptions& options,
-                            Random random);
+/// Completed data sets, from lags and leads. They describe finished records.
+std::vector<Imputation> impute_two_sided(const Standardised& data, const Options& options,
+                                         Stream stream, const Context& context);
 
-/// The terms of its regressions: intercept, lag1, ..., lead1, ..., and the covariates.
+/// One cell's value in each imputation.
+std::vector<double> values_at(const std::vector<Imputation>& imputations, std::size_t cell);
+
+/// The terms of their regressions: intercept, lag1, ..., lead1, ..., and the covariates.
 std::vector<std::string> term_names(const Design& design, const ImputationOptions& options);
 
 /// One draw of the regressions on lags alone. It holds no patient's values.
@@ -48,12 +43,12 @@ struct PastImputer {
   std::vector<Regression> regressions;  ///< for each grid time; later ones use the last
   std::size_t pooled = 0;               ///< grid times that needed their neighbours
 
-  static PastImputer learn(const Incomplete& data, const Patients& training,
+  static PastImputer learn(const Standardised& data, const Patients& training,
                            const ImputationOptions& options, Random random);
 
   /// Fills each patient's gaps after their first result. A filled value depends on `key`, the
   /// patient's id and covariates, and their earlier results: on nothing later and nobody else.
-  Series fill(const Incomplete& data, RandomKey key) const;
+  Series fill(const Standardised& data, RandomKey key) const;
 };
 
 }  // namespace nadir::monitoring

@@ -1,6 +1,5 @@
 #include "host/analysis/monitoring/learners/inputs.hpp"
 
-#include <bit>
 #include <cmath>
 
 #include "host/core/statistics.hpp"
@@ -29,22 +28,7 @@ bool reveals_skipped(std::span<const Cell> cells, std::size_t slot, InputSet inp
          !cells[slot].observed && cells[slot - 1].observed;
 }
 
-/// Zero for a missing target. Those come at random, so a branch would be mispredicted.
-float error_or_zero(float forecast, float target) {
-  const std::uint32_t mask = std::isnan(target) ? 0U : ~0U;
-  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(forecast - target) & mask);
-}
-
 }  // namespace
-
-double squared_error(std::span<const float> forecasts, std::span<const float> targets) {
-  double sum = 0;
-  for (std::size_t row = 0; row < targets.size(); ++row) {
-    const double error = error_or_zero(forecasts[row], targets[row]);
-    sum += error * error;
-  }
-  return sum;
-}
 
 Adherence adherence_of(const Records& records, const FeatureOptions& options) {
   Adherence adherence;
@@ -65,9 +49,8 @@ Adherence adherence_of(const Records& records, const FeatureOptions& options) {
 std::ptrdiff_t last_known(const Grid& grid, Origin origin, InputSet inputs) {
   const auto cells = grid.of(origin.patient);
   const std::ptrdiff_t now = origin.slot;
-  const std::ptrdiff_t skipped = inputs == InputSet::skip_latest     ? now
-                                 : inputs == InputSet::skip_previous ? now - 1
-                                                                     : -1;
+  std::ptrdiff_t skipped = inputs == InputSet::skip_latest ? now : -1;
+  if (inputs == InputSet::skip_previous) skipped = now - 1;
   for (std::ptrdiff_t slot = now; slot >= 0; --slot) {
     if (slot != skipped && cells[static_cast<std::size_t>(slot)].observed) return slot;
   }
@@ -93,22 +76,20 @@ std::vector<Origin> origins_of(const Grid& grid, const Patients& patients, Input
 
 double value_ahead(const Grid& grid, const Series& series, Origin origin, std::size_t horizon) {
   const std::size_t slot = origin.slot + horizon + 1;
-  return slot < grid.length(origin.patient) ? series[grid.starts[origin.patient] + slot]
-                                            : undefined;
+  return slot < grid.length(origin.patient) ? series[grid.cell(origin.patient, slot)] : undefined;
 }
 
-AnchoredInputs inputs_at(const Prepared& data, std::size_t imputation,
-                         std::span<const Origin> origins, InputSet inputs,
-                         const FeatureOptions& options) {
+Inputs inputs_at(const Prepared& data, std::size_t imputation, std::span<const Origin> origins,
+                 InputSet inputs, const FeatureOptions& options) {
   const Grid& grid = data.records.grid;
   const auto lags = lags_of(inputs);
   const auto columns = visible_columns(data.encoding, options);
   const std::size_t statics =
       2 + (options.visit_inputs ? 2 : 0) + (data.adherence.empty() ? 0 : 2) + columns.size();
-  AnchoredInputs rows{{statics, lags.size(), {}}, {}};
-  rows.inputs.values.resize(origins.size() * rows.inputs.width());
+  Inputs rows{statics, lags.size()};
+  rows.values.resize(origins.size() * rows.width());
   rows.anchors.reserve(origins.size());
-  float* next = rows.inputs.values.data();
+  float* next = rows.values.data();
   const auto put = [&](double value) { *next++ = static_cast<float>(value); };
 
   for (const Origin origin : origins) {

@@ -1,8 +1,10 @@
-#include "host/analysis/monitoring/learners/linear_start.hpp"
-
+// The ridge forecast, and the errors that the other learners stop by.
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
+
+#include "host/analysis/monitoring/learners/learners.hpp"
 
 namespace nadir::monitoring {
 namespace {
@@ -33,7 +35,22 @@ void learn_scaling(const Inputs& inputs, LinearStart& start) {
   }
 }
 
+/// Zero for a missing target. Those come at random, so a branch would be mispredicted.
+float error_or_zero(float forecast, float target) {
+  const std::uint32_t mask = std::isnan(target) ? 0U : ~0U;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(forecast - target) & mask);
+}
+
 }  // namespace
+
+double squared_error(std::span<const float> forecasts, std::span<const float> targets) {
+  double sum = 0;
+  for (std::size_t row = 0; row < targets.size(); ++row) {
+    const double error = error_or_zero(forecasts[row], targets[row]);
+    sum += error * error;
+  }
+  return sum;
+}
 
 LinearStart LinearStart::learn(const Examples& examples, double ridge) {
   LinearStart start;

@@ -1,11 +1,10 @@
-#include "host/analysis/monitoring/learners/network.hpp"
-
+// Training and running the recurrent network.
 #include <Eigen/Core>
 #include <boost/align/aligned_allocator.hpp>
 #include <cmath>
 #include <numeric>
 
-#include "host/analysis/monitoring/learners/early_stop.hpp"
+#include "host/analysis/monitoring/learners/learners.hpp"
 #include "host/engine/backend.hpp"
 
 namespace nadir {
@@ -42,26 +41,11 @@ void for_parts(std::span<const std::uint32_t> rows, std::size_t size, const Use&
 class NetworkPass {
  public:
   NetworkPass(NetworkShape shape, std::size_t steps, Target target = usable_cpu_targets().back())
-      : target_(target),
-        statics_(rows * shape.static_rows()),
-        step_inputs_(steps * rows * NetworkShape::step_rows),
-        activations_((steps + 1) * GruView::matrices_per_step * rows * shape.hidden),
-        outputs_(rows * NetworkShape::output_columns),
-        targets_(outputs_.size(), NAN),
-        transposed_(shape.size()),
-        view_{.shape = shape,
-              .steps = steps,
-              .statics = statics_.data(),
-              .step_inputs = step_inputs_.data(),
-              .activations = activations_.data(),
-              .outputs = outputs_.data(),
-              .targets = targets_.data(),
-              .target_columns = horizons,
-              .transposed = transposed_.data()},
-        task_(Backend{target}.tasks<GruKernel>(&view_, 1)) {
+      : shape_(shape), steps_(steps), target_(target) {
     for (std::size_t row = 0; row < rows; ++row) {
       statics_[row * shape.static_rows() + shape.statics] = 1;
-      for (std::size_t step = 0; step < steps; ++step) step_input(step, row)[Inputs::step_width] = 1;
+      for (std::size_t step = 0; step < steps; ++step)
+        step_input(step, row)[Inputs::step_width] = 1;
     }
   }
   NetworkPass(const NetworkPass&) = delete;
@@ -94,9 +78,9 @@ class NetworkPass {
     view_.weights = weights.data();
     view_.gradient = gradient.data();
     for (std::size_t gate = 0; gate < NetworkShape::gates; ++gate) {
-      transpose(view_.shape.from_state(gate), view_.shape.hidden);
+      transpose(shape_.from_state(gate), shape_.hidden);
     }
-    transpose(view_.shape.output(), NetworkShape::output_columns);
+    transpose(shape_.output(), NetworkShape::output_columns);
     for_parts(batch, rows, [&](auto block) {
       for (std::size_t row = 0; row < rows; ++row) {
         for (std::size_t horizon = 0; horizon < horizons; ++horizon) {
@@ -116,7 +100,7 @@ class NetworkPass {
   }
 
   void transpose(std::size_t offset, std::size_t columns) {
-    const auto height = static_cast<Eigen::Index>(view_.shape.hidden);
+    const auto height = static_cast<Eigen::Index>(shape_.hidden);
     const auto width = static_cast<Eigen::Index>(columns);
     FloatMatrix::Map(&transposed_[offset], width, height) =
         FloatMatrix::Map(view_.weights + offset, height, width).transpose();
@@ -124,51 +108,56 @@ class NetworkPass {
 
   /// Rows past the block's end keep earlier inputs, and have no targets.
   void run(const Inputs& inputs, std::span<const std::uint32_t> block) {
-    const auto statics = static_cast<Eigen::Index>(view_.shape.statics);
+    const auto statics = static_cast<Eigen::Index>(shape_.statics);
     for (std::size_t row = 0; row < block.size(); ++row) {
       const float* values = inputs.row(block[row]).data();
-      Eigen::ArrayXf::Map(&statics_[row * view_.shape.static_rows()], statics) =
+      Eigen::ArrayXf::Map(&statics_[row * shape_.static_rows()], statics) =
           Eigen::ArrayXf::Map(values, statics);
       values += statics;
-      for (std::size_t step = 0; step < view_.steps; ++step) {
+      for (std::size_t step = 0; step < steps_; ++step) {
         for (std::size_t k = 0; k < Inputs::step_width; ++k) step_input(step, row)[k] = *values++;
       }
     }
     run_tasks(target_, task_);
   }
 
+  NetworkShape shape_;
+  std::size_t steps_;
   Target target_;
-  Floats statics_;
-  Floats step_inputs_;
-  Floats activations_;
-  Floats outputs_;
-  Floats targets_;
-  Floats transposed_;
-  GruView view_;
-  Tasks task_;
+  Floats statics_ = Floats(rows * shape_.static_rows());
+  Floats step_inputs_ = Floats(steps_ * rows * NetworkShape::step_rows);
+  Floats activations_ = Floats((steps_ + 1) * GruView::matrices_per_step * rows * shape_.hidden);
+  Floats outputs_ = Floats(rows * NetworkShape::output_columns);
+  Floats targets_ = Floats(outputs_.size(), NAN);
+  Floats transposed_ = Floats(shape_.size());
+  GruView view_{.shape = shape_,
+                .steps = steps_,
+                .statics = statics_.data(),
+                .step_inputs = step_inputs_.data(),
+                .activations = activations_.data(),
+                .outputs = outputs_.data(),
+                .targets = targets_.data(),
+                .target_columns = horizons,
+                .transposed = transposed_.data()};
+  Tasks task_ = Backend{target_}.tasks<GruKernel>(&view_, 1);
 };
 
 /// Kingma and Ba (2015), with their constants.
-class Adam {
- public:
-  Adam(std::size_t size, double rate)
-      : rate_(rate), mean_(Eigen::ArrayXf::Zero(static_cast<Eigen::Index>(size))), square_(mean_) {}
+struct Adam {
+  double rate;
+  Eigen::ArrayXf mean;  ///< starts at 0
+  Eigen::ArrayXf square = mean;
+  double mean_decay = 1;
+  double square_decay = 1;
 
   void step(Floats& weights, Floats& gradient) {
-    mean_decay_ *= 0.9;
-    square_decay_ *= 0.999;
-    mean_ = 0.9F * mean_ + 0.1F * as_array(gradient);
-    square_ = 0.999F * square_ + 0.001F * as_array(gradient).square();
-    const auto rate = static_cast<float>(rate_ * std::sqrt(1 - square_decay_) / (1 - mean_decay_));
-    as_array(weights) -= rate * mean_ / (square_.sqrt() + 1e-8F);
+    mean_decay *= 0.9;
+    square_decay *= 0.999;
+    mean = 0.9F * mean + 0.1F * as_array(gradient);
+    square = 0.999F * square + 0.001F * as_array(gradient).square();
+    const auto size = static_cast<float>(rate * std::sqrt(1 - square_decay) / (1 - mean_decay));
+    as_array(weights) -= size * mean / (square.sqrt() + 1e-8F);
   }
-
- private:
-  double rate_;
-  double mean_decay_ = 1;
-  double square_decay_ = 1;
-  Eigen::ArrayXf mean_;
-  Eigen::ArrayXf square_;
 };
 
 /// Uniform within 1 / sqrt(hidden), as in PyTorch; the output starts at 0.
@@ -195,7 +184,7 @@ Network Network::learn(const Examples& training, const Examples& validation,
   Floats weights = initial_weights(shape, random);
   Floats best = weights;
   Floats gradient(shape.size());
-  Adam adam(shape.size(), options.learning_rate);
+  Adam adam{options.learning_rate, Eigen::ArrayXf::Zero(std::ssize(weights))};
   RowOrder order = rows_in_order(training.inputs.rows());
   for (EarlyStop stop(options.stop, error_of(best)); !stop.done();) {
     shuffle(order, random);
@@ -212,8 +201,7 @@ Network Network::learn(const Examples& training, const Examples& validation,
 }
 
 ByHorizon Network::forecast(const Inputs& inputs) const {
-  return NetworkPass(shape, inputs.steps)
-      .forecast({weights.begin(), weights.end()}, inputs);
+  return NetworkPass(shape, inputs.steps).forecast({weights.begin(), weights.end()}, inputs);
 }
 
 std::vector<float> Network::gradient(const Examples& examples, Target target) const {

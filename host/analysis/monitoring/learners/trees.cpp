@@ -1,5 +1,4 @@
-#include "host/analysis/monitoring/learners/trees.hpp"
-
+// Boosted trees, through XGBoost's C interface.
 #include <fmt/core.h>
 #include <xgboost/c_api.h>
 
@@ -7,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "host/analysis/monitoring/learners/early_stop.hpp"
+#include "host/analysis/monitoring/learners/learners.hpp"
 
 namespace nadir::monitoring {
 namespace {
@@ -99,9 +98,11 @@ XgboostHandle new_booster(const std::vector<DMatrixHandle>& cached) {
   return owned;
 }
 
-void set_parameters(BoosterHandle booster, const TreeOptions& options) {
+XgboostHandle boost_trees(DMatrixHandle fitted, DMatrixHandle held_out,
+                          const std::vector<float>& held_targets, const TreeOptions& options) {
+  const XgboostHandle booster = new_booster({fitted, held_out});
   const auto set = [&](const char* name, const auto& value) {
-    check_xgboost(XGBoosterSetParam(booster, name, fmt::format("{}", value).c_str()));
+    check_xgboost(XGBoosterSetParam(booster.get(), name, fmt::format("{}", value).c_str()));
   };
   set("tree_method", "hist");
   set("base_score", 0);
@@ -109,26 +110,16 @@ void set_parameters(BoosterHandle booster, const TreeOptions& options) {
   set("eta", options.learning_rate);
   set("min_child_weight", options.min_leaf);
   set("max_bin", options.bins);
-}
-
-/// The booster caches its forecasts for a matrix that it was made with, so only new trees are
-/// walked.
-std::span<const float> cached_forecasts(BoosterHandle booster, DMatrixHandle matrix) {
-  bst_ulong count = 0;
-  const float* forecasts = nullptr;
-  check_xgboost(XGBoosterPredict(booster, matrix, 1, 0, 0, &count, &forecasts));
-  return {forecasts, count};
-}
-
-XgboostHandle boost_trees(DMatrixHandle fitted, DMatrixHandle held_out,
-                          const std::vector<float>& held_targets, const TreeOptions& options) {
-  const XgboostHandle booster = new_booster({fitted, held_out});
-  set_parameters(booster.get(), options);
   EarlyStop stop(options.stop,
                  squared_error(std::vector<float>(held_targets.size()), held_targets));
   while (!stop.done()) {
     check_xgboost(XGBoosterUpdateOneIter(booster.get(), stop.steps(), fitted));
-    stop.improved(squared_error(cached_forecasts(booster.get(), held_out), held_targets));
+    // The booster caches its forecasts for a matrix that it was made with, and walks only new
+    // trees.
+    bst_ulong count = 0;
+    const float* forecasts = nullptr;
+    check_xgboost(XGBoosterPredict(booster.get(), held_out, 1, 0, 0, &count, &forecasts));
+    stop.improved(squared_error({forecasts, count}, held_targets));
   }
   if (stop.best() == 0) return nullptr;
   BoosterHandle best = nullptr;

@@ -1,16 +1,51 @@
-// `nadir check`: how a file was read.
+// `nadir check` and `annotate`, which read data and fit nothing.
 #include <fmt/core.h>
 
 #include <cstdio>
 #include <system_error>
 
 #include "host/cli/command.hpp"
-#include "host/io/check_files.hpp"
 #include "host/options/check_options.hpp"
 #include "host/options/common_options.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
+
+/// The settings that the user gave, and the columns that were found, as a file for --config.
+void save_reading(const Dataset& data, const Settings& settings,
+                  const std::filesystem::path& file) {
+  Settings saved;
+  for (const auto& [key, column] : data.columns_found) saved.set({key, column});
+  for (const auto& [key, value] : settings.values()) {
+    const bool this_run_only =
+        key.starts_with("check.") || key == "run.force" || key == "run.quiet" || key == "run.out";
+    if (!settings.given(key) || this_run_only) continue;
+    const auto* list = std::get_if<std::vector<std::string>>(&value);
+    saved.set(list != nullptr ? Settings::Change{key, *list}
+                              : Settings::Change{key, settings.text(key)});
+  }
+  write_file(file,
+             "# How `nadir check` read the data. Give this file to any command with --config.\n" +
+                 saved.given_as_toml());
+}
+
+void export_cohort(const Cohort& cohort, const std::filesystem::path& file) {
+  std::vector<std::string> columns{"patient", "time", "value", "censored"};
+  if (!cohort.unit.empty()) columns.emplace_back("unit");
+  CsvWriter csv(file, columns);
+  for (const Patient& patient : cohort.patients) {
+    for (const Visit& visit : patient.visits) {
+      csv.cell(patient.id);
+      csv.cell(visit.time);
+      csv.cell(visit.value);
+      csv.cell(visit.censored ? 1 : 0);
+      if (!cohort.unit.empty()) csv.cell(cohort.unit);
+      csv.end_row();
+    }
+  }
+  csv.close();
+}
 
 /// The file that the setting `key` asks for, or "". An input is never replaced.
 std::string check_target(const Invocation& invocation, std::string_view key) {
@@ -63,6 +98,25 @@ const Registration check_registration(
                patient_flags(),
                covariate_flags()},
      .run = run_check});
+
+ExitStatus run_annotate(const Invocation& invocation) {
+  const Settings& settings = invocation.settings;
+  Result result = open_result(invocation, {"series.csv", "groups.csv"});
+  const InputOptions input = read_input_options(settings);
+  const Table samples = read_table({invocation.arguments.front(), input.sheet, input.where}, input);
+  present(annotate(samples, load_patients(input), input, read_annotate_options(settings),
+                   invocation.context),
+          result);
+  return result.finish();
+}
+
+const Registration annotate_registration(
+    {.name = "annotate",
+     .arguments = {"WORKBOOK"},
+     .summary = "Build series from annotations of leukaemia samples",
+     .example = "nadir annotate samples.xlsx --patients groups.csv --out series",
+     .flags = {output_flags(), table_flags(), patient_flags()},
+     .run = run_annotate});
 
 }  // namespace
 }  // namespace nadir

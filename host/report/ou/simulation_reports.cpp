@@ -1,11 +1,12 @@
-// The files and report of `recover ou`.
+// The files and reports of the OU commands that simulate: `recover ou` and `simulate ou`.
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <ranges>
 
+#include "host/analysis/ou/ou_recovery.hpp"
 #include "host/io/csv_writer.hpp"
-#include "host/report/ou/present.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
@@ -33,12 +34,8 @@ void write_ou_estimates(const std::vector<OuRecovery>& runs, Result& result) {
 Panel ou_recovery_panel(const std::vector<OuRecovery>& runs, std::size_t method,
                         std::size_t parameter, Unidentified unidentified) {
   constexpr std::size_t most_dots = 600;
-  double least = runs.front().truth[parameter];
-  double most = least;
-  for (const OuRecovery& run : runs) {
-    least = std::min(least, run.truth[parameter]);
-    most = std::max(most, run.truth[parameter]);
-  }
+  const auto truth = [&](const OuRecovery& run) { return run.truth[parameter]; };
+  const auto [least, most] = std::ranges::minmax(runs | std::views::transform(truth));
   const bool level = parameter == 0;
   const AxisScale scale = level ? AxisScale::linear : AxisScale::log;
   const Axis estimates{"Estimate", scale, level ? least - 4 : least / 30,
@@ -50,9 +47,8 @@ Panel ou_recovery_panel(const std::vector<OuRecovery>& runs, std::size_t method,
     const std::optional<OuEstimate>& estimate = runs[i].estimates[method];
     if (!estimate) continue;
     Layer& layer = estimate->fault.empty() ? reliable : doubtful;
-    layer.x.push_back(runs[i].truth[parameter]);
-    layer.y.push_back(std::clamp(scored_value(*estimate, parameter, unidentified), *estimates.min,
-                                 *estimates.max));
+    const double value = scored_value(*estimate, parameter, unidentified);
+    layer.add(truth(runs[i]), std::clamp(value, *estimates.min, *estimates.max));
   }
   const std::array labels{"True mu", "True theta (per year)", "True sigma (per root year)"};
   return {ou_method::names[method],
@@ -82,11 +78,9 @@ Figure ou_reliability_figure(const std::vector<OuRecovery>& runs, Unidentified u
   for (std::size_t method = 0; method < ou_method::count; ++method) {
     const EstimatorErrors found = estimator_errors(runs, method, 0, unidentified);
     const double percent = 100 / static_cast<double>(found.total);
-    finite.x.push_back(static_cast<double>(method));
-    finite.y.push_back(percent * static_cast<double>(found.errors.size()));
-    reliable.y.push_back(percent * static_cast<double>(found.reliable));
+    finite.add(static_cast<double>(method), percent * static_cast<double>(found.errors.size()));
+    reliable.add(static_cast<double>(method), percent * static_cast<double>(found.reliable));
   }
-  reliable.x = finite.x;
   return {"reliability",
           "How often each method gives a usable estimate",
           "In percent of the simulations to which the method applies.",
@@ -140,6 +134,48 @@ void present(const OuRecoveryStudy& study, Result& result) {
        {ou_recovery_figure(study.runs, options.unidentified),
         ou_reliability_figure(study.runs, options.unidentified), overall}});
   result.report.methods = ou_recovery_methods(options.model, options.search, options.sampler.rule);
+}
+
+void present(const OuDesign& design, const Context& context, Result& result) {
+  constexpr std::size_t most_drawn = 60;
+  CsvWriter measurements(result.file("measurements.csv"), {"patient", "time", "value"});
+  CsvWriter patients(result.file("patients.csv"), {"patient", "group"});
+  CsvWriter truth(result.file("truth.csv"), {"variable", "value"});
+  const OuParameters& shared = design.truth;
+  for (const auto& [name, values] : {std::pair{"theta", shared.theta}, {"sigma", shared.sigma}}) {
+    for (int group = 0; const double value : values)
+      truth.row(fmt::format("{}[G{}]", name, ++group), value);
+  }
+  truth.row("tau", shared.tau);
+  truth.row("mu_mean", shared.mu_mean);
+  truth.row("mu_sd", shared.mu_sd);
+  Panel panel{.x = {"Time (years)"}, .y = {"Value"}};
+  const auto write = [&](const SimulatedSeries& series) {
+    const std::string group = fmt::format("G{}", series.group + 1);
+    for (std::size_t j = 0; j < series.values.size(); ++j) {
+      measurements.row(series.id, series.days[j], static_cast<float>(series.values[j]));
+    }
+    patients.row(series.id, group);
+    truth.row("mu[" + series.id + "]", series.mu);
+    if (panel.layers.size() == most_drawn) return;
+    panel.layers.push_back(
+        {.label = group, .x = series.years, .y = series.values, .stroke = Stroke::thin});
+  };
+  result.add(simulate_ou(design, write, context));
+  for (CsvWriter* csv : {&measurements, &patients, &truth}) csv->close();
+
+  result.report.title = "Simulated Ornstein-Uhlenbeck cohort";
+  result.report.sections.push_back(
+      {"Simulated cohort",
+       {Figure{"series",
+               "Simulated series",
+               fmt::format("The first {}.", counted(panel.layers.size(), "patient")),
+               {panel}}}});
+  result.report.methods = fmt::format(
+      "Simulated data. Each patient has 2 to {} visits, with exponential gaps of mean {:g} days "
+      "rounded up, and an Ornstein-Uhlenbeck series whose noise of SD {:g} is {}carried forward.",
+      design.visits, design.spacing, design.truth.tau,
+      design.model.kind == OuKind::direct ? "" : "not ");
 }
 
 }  // namespace nadir
