@@ -1,20 +1,17 @@
 // `nadir fit`, `survival` and `simulate` for the curve models.
-#include "host/cli/open_result.hpp"
-#include "host/cli/relapse_flags.hpp"
+#include "host/cli/command.hpp"
+#include "host/options/common_options.hpp"
 #include "host/options/curve_options.hpp"
-#include "host/options/input_options.hpp"
 #include "host/report/fit/fit_report.hpp"
-#include "host/report/fit/trial_report.hpp"
-#include "host/report/survival/survival_report.hpp"
+#include "host/report/present.hpp"
 
 namespace nadir {
 namespace {
 
 ExitStatus run_fit_curve(const Invocation& invocation) {
   const FitOptions options = read_fit_options(invocation.settings, curve_named(invocation.model));
-  Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc"});
-  const Dataset data =
-      load_dataset(invocation.arguments[0], read_input_options(invocation.settings));
+  Result result = open_result(invocation, {"draws.nc", "summary.csv", "model.nc", "fitted.csv"});
+  const Dataset data = load_lean_dataset(invocation.arguments[0], invocation.settings);
   present(fit_curve(data, options, result.with_draw_files(invocation.context)), result);
   return result.finish();
 }
@@ -36,7 +33,9 @@ const Registration fit_curve_registration(
                  "Summarise lab series up to here, as predict needs"},
                 {"--show", "report.show", "ID,ID,...", "The patients whose fits the report draws"},
                 {"--log-likelihood", "curve.log_likelihood", "",
-                 "Also save each patient's log-likelihood"}}},
+                 "Also save each patient's log-likelihood"},
+                {"--posterior-predictive", "report.posterior_predictive", "",
+                 "Also save each value as measured again in every draw"}}},
      .run = run_fit_curve});
 
 ExitStatus run_survival(const Invocation& invocation) {
@@ -44,7 +43,7 @@ ExitStatus run_survival(const Invocation& invocation) {
   Result result =
       open_result(invocation, {"cox.csv", "curves.csv", "tests.csv", "effects.csv", "summary.csv"});
   const SurvivalOptions options = read_survival_options(settings);
-  const Dataset data = load_dataset(invocation.arguments[0], read_input_options(settings));
+  const Dataset data = load_lean_dataset(invocation.arguments[0], settings);
   present(analyse_survival(data, options, invocation.context), result);
   return result.finish();
 }

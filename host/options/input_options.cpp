@@ -1,4 +1,5 @@
-#include "host/options/input_options.hpp"
+// The [input], [patients], [covariates] and [limits] settings.
+#include "host/options/common_options.hpp"
 
 namespace nadir {
 
@@ -51,6 +52,12 @@ CovariateOptions read_covariate_options(const Settings& settings) {
           .categories = settings.texts("covariates.categories"),
           .breaks = settings.texts("covariates.breaks"),
           .series = settings.texts("covariates.series")};
+}
+
+Dataset load_lean_dataset(const std::string& file, const Settings& settings) {
+  Dataset data = load_dataset(file, read_input_options(settings));
+  if (data.labs || settings.texts("covariates.series").empty()) data.measurements.reset();
+  return data;
 }
 
 }  // namespace nadir

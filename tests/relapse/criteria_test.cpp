@@ -1,7 +1,7 @@
 // The clinical criteria, from a file's text to where each patient stands.
 #include <fmt/format.h>
 
-#include "host/io/spec_json.hpp"
+#include "host/io/model_file.hpp"
 #include "host/models/model_options.hpp"
 #include "tests/data/reading.hpp"
 #include "tests/relapse/histories.hpp"

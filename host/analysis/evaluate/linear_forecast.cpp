@@ -1,8 +1,8 @@
-#include "host/analysis/evaluate/linear_forecast.hpp"
-
+// `linear`, the comparator: a straight line through the last two values.
 #include <algorithm>
 #include <cmath>
 
+#include "host/analysis/evaluate/replicate.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
