@@ -1,6 +1,7 @@
 // `nadir check` and `annotate`, which read data and fit nothing.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <system_error>
 
@@ -30,9 +31,21 @@ void save_reading(const Dataset& data, const Settings& settings,
                  saved.given_as_toml());
 }
 
+/// Whether a flag makes the baseline another value than the last up to day 0.
+bool needs_baseline_flag(const Patient& patient) {
+  return std::ranges::any_of(patient.visits, [&](const Visit& flagged) {
+    const auto rivals = [&](const Visit& visit) {
+      return !visit.baseline && visit.time >= flagged.time && visit.time <= 0;
+    };
+    return flagged.baseline && (flagged.time > 0 || std::ranges::any_of(patient.visits, rivals));
+  });
+}
+
 void export_cohort(const Cohort& cohort, const std::filesystem::path& file) {
   std::vector<std::string> columns{"patient", "time", "value", "censored"};
   if (!cohort.unit.empty()) columns.emplace_back("unit");
+  const bool flags = std::ranges::any_of(cohort.patients, needs_baseline_flag);
+  if (flags) columns.emplace_back("baseline_flag");
   CsvWriter csv(file, columns);
   for (const Patient& patient : cohort.patients) {
     for (const Visit& visit : patient.visits) {
@@ -41,6 +54,7 @@ void export_cohort(const Cohort& cohort, const std::filesystem::path& file) {
       csv.cell(visit.value);
       csv.cell(visit.censored ? 1 : 0);
       if (!cohort.unit.empty()) csv.cell(cohort.unit);
+      if (flags) csv.cell(visit.baseline ? 1 : 0);
       csv.end_row();
     }
   }

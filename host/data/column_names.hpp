@@ -38,6 +38,9 @@ inline const Names marker{"marker",    "series",   "PARAMCD",   "LBTESTCD", "TRT
 inline const Names part_of_marker{"LBSPEC", "PCSPEC",    "specimen", "TRLNKID",
                                   "lesion", "lesion_id", "TREVAL",   "TREVALID",
                                   "AEVAL",  "PARQUAL",   "reader",   "BASETYPE"};
+/// ADaM's flag of the baseline, then SDTM's of the last value before exposure, then its older one.
+inline const Names baseline{"ABLFL",  "LBLOBXFL", "TRLOBXFL", "PCLOBXFL", "ISLOBXFL",
+                            "LBBLFL", "TRBLFL",   "PCBLFL",   "ISBLFL",   "baseline_flag"};
 /// Only beside DV: elsewhere NAME may be the patient's.
 inline const Names nonmem_marker{"NAME", "YTYPE", "DVID", "CMT"};
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -55,6 +56,60 @@ void leave_out_nonmem_events(Measurements& input) {
   }
 }
 
+bool is_flagged(const Measurements& input, std::size_t row, std::optional<std::size_t> column) {
+  return column && parse_flag(input.table.cell(row, *column)) == true;
+}
+
+/// The first of the usual columns that flags any row.
+void find_baseline_column(Measurements& input) {
+  for (const std::string_view name : column_names::baseline) {
+    const auto column = input.table.find({name});
+    if (!column ||
+        std::ranges::none_of(input.rows, [&](auto row) { return is_flagged(input, row, column); }))
+      continue;
+    input.baseline_column = column;
+    input.note(fmt::format("Baselines: flagged in the column '{}'.", input.name(*column)));
+    return;
+  }
+}
+
+/// From "T01, T02" or "T01 T02".
+std::set<std::string> lesions_in(std::string_view cell) {
+  std::string list = lower_case(cell);
+  std::ranges::replace_if(list, [](char c) { return c == ',' || c == ';' || c == '|'; }, ' ');
+  std::set<std::string> lesions;
+  for (const std::string_view lesion : split(list, ' ')) {
+    if (!lesion.empty()) lesions.emplace(lesion);
+  }
+  return lesions;
+}
+
+/// As admiralonco's ADTR marks them: fewer lesions assessed (LSASS) than expected (LSEXP), or else
+/// a sum that ANL01FL omits but that shows progression (PDFL, and so ANL04FL).
+void find_partial_sums(Measurements& input) {
+  const Table& table = input.table;
+  const auto expected = table.find({"LSEXP"});
+  const auto assessed = table.find({"LSASS"});
+  const std::string marker = name_key(input.cohort.marker);
+  const bool of_sums = is_one_of(marker, {"sdiam", "sld", "sod", "sumldiam"}) ||
+                       marker.find("sum") != std::string::npos;
+  const auto whole = of_sums ? flag_column(input, "ANL01FL") : std::nullopt;
+  if (!whole && !(expected && assessed)) return;
+  const auto progressed = table.find({"PDFL"});
+  const auto whole_or_progressed = table.find({"ANL04FL"});
+  const auto is_whole = [&](std::size_t row) { return is_flagged(input, row, whole); };
+  const bool any_whole = std::ranges::any_of(input.rows, is_whole);
+  const auto is_partial = [&](std::size_t row) {
+    if (expected && assessed && !is_missing(table.cell(row, *assessed))) {
+      return !std::ranges::includes(lesions_in(table.cell(row, *assessed)),
+                                    lesions_in(table.cell(row, *expected)));
+    }
+    return any_whole && !is_whole(row) && !input.is_baseline(row) &&
+           (is_flagged(input, row, progressed) || is_flagged(input, row, whole_or_progressed));
+  };
+  std::ranges::copy_if(input.rows, std::back_inserter(input.partial_sums), is_partial);
+}
+
 void leave_out_adam_extras(Measurements& input) {
   const Table& table = input.table;
   if (const auto derived = flag_column(input, "DTYPE")) {
@@ -67,13 +122,10 @@ void leave_out_adam_extras(Measurements& input) {
   }
   const auto analysed = flag_column(input, "ANL01FL");
   if (!analysed) return;
-  const auto is_analysed = [&](std::size_t row) {
-    return parse_flag(table.cell(row, *analysed)) == true;
-  };
+  const auto is_analysed = [&](std::size_t row) { return is_flagged(input, row, analysed); };
   if (std::ranges::none_of(input.rows, is_analysed)) return;
-  const auto baseline = table.find({"ABLFL"});
   leave_out_where(input, "not flagged for analysis (ANL01FL)", [&](std::size_t row) {
-    return !is_analysed(row) && !(baseline && parse_flag(table.cell(row, *baseline)) == true);
+    return !is_analysed(row) && !input.is_baseline(row) && !input.is_partial_sum(row);
   });
 }
 
@@ -176,6 +228,8 @@ void select_observations(Measurements& input) {
   });
   leave_out_nonmem_events(input);
   keep_one_marker(input);
+  find_baseline_column(input);
+  find_partial_sums(input);
   leave_out_adam_extras(input);
   if (input.need != ValueColumn::optional) refuse_mixed_series(input);
 }

@@ -39,6 +39,20 @@ bool says_undetected(std::string_view text) {
                                     "belowdetectionlimit"});
 }
 
+/// RECIST 1.1, section 4.3.2, gives such a lesion 5 mm.
+bool says_too_small(std::string_view text) {
+  if (text.empty() || is_digit(text.front())) return false;
+  const std::string key = name_key(text);
+  return key == "tstm" || key.find("toosmall") != std::string::npos;
+}
+
+bool says_not_evaluable(std::string_view text) {
+  return !text.empty() && !is_digit(text.front()) &&
+         is_one_of(name_key(text),
+                   {"ne", "notevaluable", "nonevaluable", "unevaluable", "inevaluable",
+                    "notevaluated", "notassessable", "notassessed", "notmeasured"});
+}
+
 /// Removes a leading "<", "<=" or its one-character form, and returns whether there was one.
 bool take_less_than(std::string_view& text) {
   if (text.empty() || is_digit(text.front())) return false;
@@ -96,6 +110,7 @@ class ResultReader {
     const std::array<std::string, 3> paired{stem + "c", stem + "u", stem + "unit"};
     const bool cdisc = key == "aval" || stem.ends_with("stres") || key.ends_with("orres");
     if (cdisc) text_ = table_.find({paired[0]});
+    if (stem == "trstres") original_ = table_.find({"TRORRES"});
     Names units{paired[cdisc ? 1 : 2]};
     if (own) units.insert(units.end(), column_names::unit.begin(), column_names::unit.end());
     unit_ = input.column(input.options.unit_column, "input.unit_column", units);
@@ -115,7 +130,7 @@ class ResultReader {
     bool limit_written = false;
     if (const double plain = table_.plain_number(row, column); !std::isnan(plain)) {
       result.value = plain + 0.0;  // never -0
-    } else if (is_missing(text)) {
+    } else if (is_missing(text) || says_not_evaluable(text)) {
       if (!result.censored) result.value = NAN;
     } else if (says_undetected(text)) {
       result.censored = true;
@@ -133,6 +148,15 @@ class ResultReader {
     }
     if (result.unit.empty()) result.unit = stated_unit(row);
     return result;
+  }
+
+  /// Whether the row says so in words, and gives no size but perhaps a 0.
+  bool too_small_to_measure(std::size_t row) const {
+    const auto says_so = [&](std::optional<std::size_t> column) {
+      return column && says_too_small(table_.cell(row, *column));
+    };
+    if (says_so(value_)) return true;
+    return (says_so(text_) || says_so(original_)) && !(read(row).value > 0);
   }
 
   std::size_t unit_column() const { return unit_.value_or(value_); }
@@ -181,7 +205,7 @@ class ResultReader {
 
   const Table& table_;
   std::size_t value_;
-  std::optional<std::size_t> text_, censored_, sign_, limit_, unit_, parameter_;
+  std::optional<std::size_t> text_, original_, censored_, sign_, limit_, unit_, parameter_;
   std::string_view header_unit_;
 };
 
@@ -234,6 +258,19 @@ void convert_to_one_unit(Measurements& input, const VisitsByUnit& by_unit,
   }
 }
 
+void size_small_lesions(Measurements& input, const std::vector<std::size_t>& members) {
+  if (members.empty()) return;
+  const auto factor = unit_factor("mm", input.cohort.unit);
+  if (!factor) {
+    input.table.refuse(
+        input.rows[members.front()], input.value_column,
+        "is too small to measure, which stands for 5 mm; give the lengths' unit with "
+        "--unit, or write <LIMIT");
+  }
+  for (const std::size_t member : members) input.visits[member].value = convert_value(5, *factor);
+  input.note(fmt::format("Too small to measure, and taken as 5 mm: {}.", members.size()));
+}
+
 std::vector<double> values_of(const std::vector<Visit>& visits) {
   std::vector<double> values;
   reserve_large(values, visits.size());
@@ -250,8 +287,11 @@ void read_values(Measurements& input) {
   reserve_large(visits, input.rows.size());
   VisitsByUnit by_unit;
   bool seen_without_unit = false;
+  std::vector<std::size_t> too_small;
   for (const std::size_t row : input.rows) {
-    const LabResult result = reader.read(row);
+    const bool unsized = reader.too_small_to_measure(row);
+    if (unsized) too_small.push_back(visits.size());
+    const LabResult result = unsized ? LabResult{} : reader.read(row);
     if (std::isnan(result.value)) {
       input.leave_out(row, std::string(no_value_reason));
       continue;
@@ -268,6 +308,7 @@ void read_values(Measurements& input) {
   refuse_missing_code(input.table, input.value_column, input.rows, values_of(visits),
                       input.options.suspect_codes);
   convert_to_one_unit(input, by_unit, reader.unit_column());
+  size_small_lesions(input, too_small);
   for (Visit& visit : visits) {
     if (visit.value != 0 || input.options.detection_limit == 0) continue;
     visit.value = input.options.detection_limit;

@@ -152,10 +152,17 @@ void give_visits_to_patients(Measurements& input) {
   for (std::size_t patient = 0; patient < patients.size(); ++patient)
     patients[patient].visits.reserve(counts[patient]);
   for (std::size_t index = 0; index < input.visits.size(); ++index) {
-    if (std::isnan(input.visits[index].time)) {
-      input.leave_out(input.rows[index], "no time");
+    const std::size_t row = input.rows[index];
+    Visit& visit = input.visits[index];
+    Patient& patient = patients[input.owners[index]];
+    visit.baseline = input.is_baseline(row);
+    if (std::isnan(visit.time)) {
+      input.leave_out(row, "no time");
+    } else if (input.is_partial_sum(row)) {
+      input.leave_out(row, "a partial sum, which counts only as proof of progression");
+      patient.partial_sums.push_back(visit);
     } else {
-      patients[input.owners[index]].visits.push_back(input.visits[index]);
+      patient.visits.push_back(visit);
     }
   }
   const auto earlier = [](const Visit& left, const Visit& right) {
@@ -163,6 +170,7 @@ void give_visits_to_patients(Measurements& input) {
            std::tie(right.time, right.value, right.censored, right.row);
   };
   for (Patient& patient : patients) {
+    std::ranges::sort(patient.partial_sums, earlier);
     if (std::ranges::is_sorted(patient.visits, earlier)) continue;
     std::ranges::sort(patient.visits, earlier);
   }
@@ -194,6 +202,14 @@ std::optional<std::size_t> Measurements::column(const std::string& named, std::s
   const auto found = table.find(usual);
   if (found) columns_found.emplace_back(key, name(*found));
   return found;
+}
+
+bool Measurements::is_baseline(std::size_t row) const {
+  return baseline_column && parse_flag(table.cell(row, *baseline_column)) == true;
+}
+
+bool Measurements::is_partial_sum(std::size_t row) const {
+  return std::ranges::binary_search(partial_sums, row);
 }
 
 void Measurements::leave_out(std::size_t row, std::string reason) {

@@ -29,6 +29,9 @@ struct Measurements {
   std::vector<std::size_t> owners;  ///< and its index in `cohort.patients`
   Cohort cohort;                    ///< sources.front() is the table
 
+  std::optional<std::size_t> baseline_column;
+  std::vector<std::size_t> partial_sums;  ///< the rows whose sum lacks some lesions, ascending
+
   std::vector<std::pair<std::string, std::string>> columns_found;  ///< as in Dataset
   bool time_unit_assumed = false;  ///< days, for want of any stated unit
 
@@ -37,6 +40,8 @@ struct Measurements {
                                     const Names& usual);
   const std::string& name(std::size_t column) const { return table.columns()[column]; }
   void note(std::string fact) { cohort.sources.front().notes.push_back(std::move(fact)); }
+  bool is_baseline(std::size_t row) const;
+  bool is_partial_sum(std::size_t row) const;
   void leave_out(std::size_t row, std::string reason);
 };
 

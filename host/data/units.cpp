@@ -58,7 +58,10 @@ std::optional<MetricUnit> metric_unit(std::string_view text) {
   const std::vector<std::string_view> parts = split(text, '/');
   std::optional<MetricUnit> unit = prefixed_unit(parts.front());
   if (parts.size() == 1) return unit;
-  const std::optional<MetricUnit> per = prefixed_unit(parts.back());
+  const bool daily =
+      is_one_of(name_key(parts.back()), {"24h", "24hr", "24hrs", "24hour", "24hours", "d", "day"});
+  const std::optional<MetricUnit> per =
+      daily ? MetricUnit{"24 h", 0, "24 h"} : prefixed_unit(parts.back());
   if (parts.size() > 2 || !unit || !per) return std::nullopt;
   return MetricUnit{unit->base + "/" + per->base, unit->power - per->power,
                     unit->spelling + "/" + per->spelling};

@@ -331,7 +331,7 @@ ArrayShape NetcdfReader::shape(const std::string& name) const {
 }
 
 bool NetcdfReader::has_attribute(const std::string& owner, const std::string& name) const {
-  const Hdf5Call call(path_, Hdf5Access::reading, "the attribute " + name);
+  const Hdf5Call call(path_, "the attribute " + name);
   return H5Aexists_by_name(file_, owner.c_str(), name.c_str(), H5P_DEFAULT) > 0;
 }
 

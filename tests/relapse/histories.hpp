@@ -27,7 +27,7 @@ inline ProgressionRule rule_named(const std::string& name, const std::string& un
 
 /// As the myeloma paper reads it: from the lowest value, with a censored one as 0.
 inline ProgressionRule preset(const std::string& name, const std::string& unit) {
-  static Settings settings({{"run.published", "true"}});
+  static Settings settings(std::vector{Settings::Change{"run.published", "true"}});
   settings.set({"progression.rule", name});
   return read_rule_options(settings).in_unit(unit);
 }

@@ -48,7 +48,7 @@ double PatientChart::position(double day) const {
 
 Panel PatientChart::panel(std::vector<Layer> layers) const {
   const Cohort& cohort = records.cohort;
-  const auto& [id, visits, start_date] = cohort.patients[patient];
+  const auto& [id, visits, start_date, partial_sums] = cohort.patients[patient];
   Layer measured{.mark = Mark::points, .label = "Measured", .colour = Colour::black};
   Layer undetected{.mark = Mark::censored, .label = "Undetected (limit)", .colour = Colour::black};
   for (const Visit& visit : visits) {
