@@ -14,10 +14,10 @@ struct Visit {
   double time = 0;              ///< days since the start of treatment; may be negative
   double value = 0;             ///< finite; the limit, if censored
   bool censored = false;        ///< flagged, or written as "<L": the true value is at most `value`
+  std::size_t row = 0;          ///< in the file, for messages; 0 for simulated data
   bool baseline = false;        ///< marked as the baseline in the file
   bool taken_as_exact = false;  ///< written as "<L", which the curve's model takes for L
   float days_early = 0;  ///< of a sample from before treatment whose `time` has been moved to 0
-  std::size_t row = 0;   ///< in the file, for messages; 0 for simulated data
 
   /// "ND" or "BLQ" in a file that states no limit.
   bool limit_unknown() const { return censored && value == 0; }

@@ -135,7 +135,7 @@ TEST(Misreadings, SignsUnitsAndRoundedIdsAreNoticed) {
 TEST(Misreadings, PredictTakesTheFitsRuleAndNeverAppliesTheDefaultToPsa) {
   const Scratch scratch;
   const auto psa = table_of_24("patient,time,value,marker\n",
-                               "{0},0,50,PSA\n{0},30,9,PSA\n{0},60,2{0},PSA\n{0},90,40{0},PSA\n");
+                               "{0},0,50,PSA\n{0},30,9,PSA\n{0},90,2{0},PSA\n{0},120,40{0},PSA\n");
   scratch.write("psa.csv", psa);
   scratch.write("other.csv", "patient,time,value,marker\nA,0,50,Hb\n");
   const std::string quick = " --unit ng/mL --draws 20 --warmup 20 --threads 1 --force";
