@@ -22,6 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorFamily, scale, tails, zero_limit, false_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ErrorSpec, family, sigma, b, false_zeros, unseen_zero_limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HorseshoePrior, slab_shape, slab_scale, times_sigma, sigma_unit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PopulationSpec, baseline, scale, horseshoe)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Correction, weight, patients, events, cycle, cycles, level_offset, centres, scales, coefficients)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HazardSpec, event, baseline, links)
 NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::Kind, {{ProgressionRule::Kind::rise, "rise"}, {ProgressionRule::Kind::loss_of_response, "loss-of-response"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(ProgressionRule::Dating, {{ProgressionRule::Dating::first, "first"}, {ProgressionRule::Dating::last, "confirmation"}})
@@ -103,6 +104,14 @@ std::vector<Population> read_saved_population(const NetcdfReader& file,
          Transform::identity, [](Population& draw, double x) { draw.beta.push_back(x); });
   }
   return draws;
+}
+
+Correction read_correction(const NetcdfReader& file, const std::filesystem::path& path) try {
+  Correction correction = nlohmann::json::parse(file.text_attribute("/", "correction"));
+  if (!correction.sound()) refuse_model(path, "correction");
+  return correction;
+} catch (const nlohmann::json::exception&) {
+  refuse_model(path, "correction");
 }
 
 Monitoring read_monitoring(const NetcdfReader& file, const std::filesystem::path& path) {
@@ -204,6 +213,7 @@ void write_model_file(const std::filesystem::path& path, const SavedModel& model
   file.attribute("/", "days_per_time", model.days_per_time);
   file.attribute("/", "progression", model.rule_settings);
   file.attribute("/", "progression_rule", model.rule ? rule_to_json(*model.rule) : "");
+  if (model.correction) file.attribute("/", "correction", nlohmann::json(*model.correction).dump());
   file.attribute("/", "patients", static_cast<double>(model.patients));
   file.attribute("/", "converged", model.converged ? "true" : "false");
   file.attribute("/", "detection_limit", monitoring.detection_limit);
@@ -219,9 +229,9 @@ void write_model_file(const std::filesystem::path& path, const SavedModel& model
 SavedModel read_model_file(const std::filesystem::path& path) {
   const NetcdfReader file(path, model_format, model_format_version);
   SavedModel model;
-  const auto spec = file.number_attribute("/", "format_version") == 1
-                        ? read_first_spec(file, path)
-                        : spec_from_json(file.text_attribute("/", "model"));
+  model.first_format = file.number_attribute("/", "format_version") == 1;
+  const auto spec = model.first_format ? read_first_spec(file, path)
+                                       : spec_from_json(file.text_attribute("/", "model"));
   if (!spec) refuse_model(path, "model");
   model.spec = *spec;
   const std::string censoring = file.text_attribute("/", "censoring");
@@ -240,6 +250,7 @@ SavedModel read_model_file(const std::filesystem::path& path) {
     model.rule = rule_from_json(rule);
     if (!model.rule) refuse_model(path, "progression_rule");
   }
+  if (file.has_attribute("/", "correction")) model.correction = read_correction(file, path);
   model.patients = static_cast<std::size_t>(file.number_attribute("/", "patients"));
   model.converged = file.text_attribute("/", "converged") == "true";
   if (file.contains("population/covariate")) {

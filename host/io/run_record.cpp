@@ -108,6 +108,8 @@ std::vector<Settings::Change> RunRecord::implied_settings() const {
   if (settings.contains("progression.rule") && !settings.contains("progression.criteria")) {
     for (const auto& [key, text] : first_rule_settings) implied.push_back({key, text});
   }
+  if (settings.contains("predict.risk_limit") && !settings.contains("predict.correction"))
+    implied.push_back({"predict.correction", "none"});
   return implied;
 }
 

@@ -40,7 +40,7 @@ std::size_t blocked_bytes(const SamplerSettings& settings, const CurveFit& fit) 
   const std::size_t columns = fit.design.columns.size();
   const int effects = fit.model.curve.size();
   const std::size_t a_patient =
-      (fit.saved != nullptr ? most_window_draws / new_patient_chains : most_window_draws) *
+      most_window_draws / fit.copies *
           WarmupFields{effects}.size() +
       TuningFields{effects}.size() + settings.chains * StateFields{effects}.size() + 2 * columns;
   const std::size_t real =
@@ -57,7 +57,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
       warmup_(settings.warmup.value_or(usual_warmup())),
       multimodal_(fit.model.error.family.tails == Tails::student ||
                   fit.model.error.family.false_zeros),
-      chain_states_(backend.buffer<BlockedChain>(fit.saved != nullptr ? 1 : settings.chains)),
+      chain_states_(backend.buffer<BlockedChain>(fit.copies > 1 ? 1 : settings.chains)),
       information_(backend.buffer<Information>((fit.members.size() - 1) / slice_patients + 1)),
       view_(backend.buffer<BlockedView>()),
       adaptation_(backend.buffer<AdaptationView>()) {
@@ -87,7 +87,7 @@ BlockedChains::BlockedChains(const Backend& backend, const SamplerSettings& sett
 
   number_slots();
   if (fit.saved != nullptr) {
-    start_copies();
+    start_new_patients();
     // The noise narrows by steps, so that chains find every explanation of the history that matters
     // before they are confined to one.
     plan(std::array{Stage{8, Phase::settle, Adapt::metric, Stranded::replace, false, 1},
@@ -164,7 +164,7 @@ void BlockedChains::start_chain(int chain) {
 }
 
 /// A new patient's chains are spread as the population is.
-void BlockedChains::start_copies() {
+void BlockedChains::start_new_patients() {
   const std::span<const Population> draws = fit_.saved->draws;
   if (!draws.front().beta.empty()) {
     saved_offsets_ = backend_.buffer<float>(draws.size() * effects_);
@@ -173,23 +173,26 @@ void BlockedChains::start_copies() {
                   &saved_offsets_[i * effects_]);
   }
   view_->saved = {static_cast<int>(draws.size()), fit_.saved->shared.input(),
-                  saved_offsets_.input()};
+                  saved_offsets_.input(), fit_.copies};
   const SharedIndex index{effects_};
   const StateFields at{effects_};
   Random random(view_->key);
-  for (int copy = 0; copy < new_patient_chains; ++copy) {
+  const int patients = view_->cohort.patients;
+  for (int start = 0; start < view_->chains * patients; ++start) {
+    const int chain = start / patients;
+    const int place = chain * view_->padded_patients + start % patients;
     const std::size_t draw = random.index(draws.size());
     const SharedVector& shared = draws[draw].shared;
     Effects theta = draws[draw].offsets(fit_.model, fit_.design.values);
-    states_.set(packed_index(copy, at.saved_draw(), at.size(), backend_.width()),
+    states_.set(packed_index(place, at.saved_draw(), at.size(), backend_.width()),
                 static_cast<double>(draw));
     for (int k = 0; k < effects_; ++k) {
-      states_.set(packed_index(copy, at.offset() + k, at.size(), backend_.width()), theta.at(k));
+      states_.set(packed_index(place, at.offset() + k, at.size(), backend_.width()), theta.at(k));
       theta.at(k) +=
           shared.at(index.alpha(k)) + std::exp(shared.at(index.log_omega(k))) * random.normal();
     }
     theta.at(effects_ - 1) = 0.1 * random.normal();
-    start_patient(0, copy, theta);
+    start_patient(chain, start % patients, theta);
   }
 }
 
@@ -299,7 +302,7 @@ double BlockedChains::warm_up_progress() const {
 /// adjust.
 Tasks BlockedChains::run_stage(const Stage& stage) {
   BlockedView& view = view_[0];
-  const int most = most_window_draws / (fit_.saved != nullptr ? new_patient_chains : 1);
+  const int most = most_window_draws / fit_.copies;
   const bool kept = stage.adapt != Adapt::nothing;
   if (kept && warmup_draws_.view().data == nullptr) {
     warmup_draws_ = RealBuffer(
@@ -315,7 +318,7 @@ Tasks BlockedChains::run_stage(const Stage& stage) {
   view.lead_in = stage.sweeps - view.draws * view.thin;
   for (int p = 0; fit_.saved != nullptr && p < view.cohort.error.scales(); ++p) {
     const double noise = relative_noise(fit_.saved->draws.front().shared, cohort_.mean_value());
-    chain_states_[0].shared.at(SharedIndex{effects_}.noise(p)) =
+    for (BlockedChain& chain : chain_states_) chain.shared.at(SharedIndex{effects_}.noise(p)) =
         stage.heat * std::max(-std::log(2 * noise), 0.0);
   }
   return sweep();
@@ -324,7 +327,7 @@ Tasks BlockedChains::run_stage(const Stage& stage) {
 Tasks BlockedChains::adapt(const Stage& stage) {
   BlockedView& view = view_[0];
   const int draws =
-      view.kept_chains * view.draws * (fit_.saved != nullptr ? new_patient_chains : 1);
+      view.kept_chains * view.draws * fit_.copies;
   if (draws < fewest_window_draws) return {};
   for (int k = 0; k < effects_; ++k) {
     const int at = SharedIndex{effects_}.log_omega(k);
@@ -345,7 +348,7 @@ Tasks BlockedChains::adapt(const Stage& stage) {
 /// A search costs about as much as the warm-up of four chains. Each goes on from the last one's
 /// modes.
 Tasks BlockedChains::search_modes() {
-  const int blocks = fit_.saved != nullptr ? 2 : 1;
+  const int blocks = fit_.copies > 1 ? 2 : 1;
   if (!view_->plan.mode_jumps)
     modes_ = RealBuffer(backend_,
                         std::size_t(blocks) * view_->padded_patients * ModeFields{effects_}.size());

@@ -52,7 +52,7 @@ class BlockedChains : public Chains {
   double relative_noise(const SharedVector& shared, double value) const;
   void number_slots();
   void start_chain(int chain);
-  void start_copies();
+  void start_new_patients();
   void start_patient(int chain, int patient, Effects theta);
   void start_tuning();
   void plan(std::span<const Stage> proportions, int sweeps);

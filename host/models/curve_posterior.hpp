@@ -36,6 +36,7 @@ struct CurveFit {
   Design design;  ///< one row a member; no columns without covariates
   Pointwise log_likelihood = Pointwise::omit;
   const PackedPopulation* saved = nullptr;  ///< see new_patient_posterior
+  int copies = 1;  ///< new_patient_chains, if the members are copies of one new patient
 };
 
 /// Every patient of a prepared cohort, whole and recorded, with no covariates.
@@ -56,5 +57,9 @@ std::shared_ptr<const Posterior> curve_posterior(CurveFit fit);
 std::shared_ptr<const Posterior> new_patient_posterior(ModelSpec model,
                                                        const PackedPopulation& saved, Member member,
                                                        std::span<const double> covariates);
+
+/// The posteriors of many histories at once, under the one population that `saved` holds. A draw
+/// holds the error's parameters and the members' effects.
+std::shared_ptr<const Posterior> histories_posterior(ModelSpec model, const PackedPopulation& saved, std::vector<Member> members);
 
 }  // namespace nadir

@@ -24,7 +24,27 @@ constexpr double price_of_departure = 4;
 /// The limits tried for bare zeros are these quantiles of the positive values.
 constexpr std::array limit_quantiles{0.0, 0.05, 0.15};
 
-/// A short fit of one family, without covariates.
+/// A short fit without covariates: see BlockedChains::marginal_likelihoods.
+std::pair<Population, std::vector<double>> run_pilot(const ModelSpec& model,
+                                                     std::span<const Patient* const> patients,
+                                                     SamplerSettings sampler, int draws,
+                                                     const Context& context) {
+  sampler.chains = pilot_chains;
+  sampler.warmup = pilot_warmup;
+  CurveFit fit{model};
+  for (const Patient* patient : patients)
+    fit.members.push_back({.patient = patient, .recorded = false});
+  Backend backend{context.device.cpu_target, sampler.precision.value_or(Precision::float32)};
+  for (;; backend.precision = Precision::float64) {
+    BlockedChains chains(backend, sampler, derive_key(sampler.seed, {pilot_stream}), fit, {});
+    for (Tasks tasks = chains.warm_up(); !tasks.empty(); tasks = chains.warm_up()) {
+      context.throw_if_cancelled();
+      run_tasks(backend.target, tasks);
+    }
+    if (sampler.precision || chains.precise_enough()) return chains.marginal_likelihoods(draws);
+  }
+}
+
 struct Pilot {
   ErrorFamily family;
   std::vector<double> log_likelihoods;  ///< each patient's, with their effects integrated out
@@ -45,8 +65,6 @@ class ErrorSearch {
   ErrorSearch(const ModelOptions& options, std::span<const Patient* const> patients,
               std::string_view unit, const SamplerSettings& sampler, const Context& context)
       : options_(options), patients_(patients), unit_(unit), sampler_(sampler), context_(context) {
-    sampler_.chains = pilot_chains;
-    sampler_.warmup = pilot_warmup;
     for (const Patient* patient : patients) {
       for (const Visit& visit : patient->visits) {
         if (visit.value == 0) ++(visit.censored ? bare_zeros_ : exact_zeros_);
@@ -136,24 +154,14 @@ class ErrorSearch {
   const Pilot& pilot(const ErrorFamily& family) {
     const auto known = std::ranges::find(pilots_, family, &Pilot::family);
     if (known != pilots_.end()) return *known;
-    CurveFit fit{model_spec(options_, family, patients_, unit_)};
-    for (const Patient* patient : patients_)
-      fit.members.push_back({.patient = patient, .recorded = false});
-    Backend backend{context_.device.cpu_target, sampler_.precision.value_or(Precision::float32)};
-    for (;; backend.precision = Precision::float64) {
-      BlockedChains chains(backend, sampler_, derive_key(sampler_.seed, {pilot_stream}), fit, {});
-      for (Tasks tasks = chains.warm_up(); !tasks.empty(); tasks = chains.warm_up()) {
-        context_.throw_if_cancelled();
-        run_tasks(backend.target, tasks);
-      }
-      if (!sampler_.precision && !chains.precise_enough()) continue;
-      const auto [population, log_likelihoods] = chains.marginal_likelihoods(importance_draws);
-      Pilot& made = pilots_.emplace_back(Pilot{family, log_likelihoods});
-      if (family.has_sigma() && family.scale != ErrorScale::lognormal)
-        made.sigma = population.noise(fit.model).scale(0);
-      charge_for_small_values(made);
-      return made;
-    }
+    const ModelSpec model = model_spec(options_, family, patients_, unit_);
+    const auto [population, log_likelihoods] =
+        run_pilot(model, patients_, sampler_, importance_draws, context_);
+    Pilot& made = pilots_.emplace_back(Pilot{family, log_likelihoods});
+    if (family.has_sigma() && family.scale != ErrorScale::lognormal)
+      made.sigma = population.noise(model).scale(0);
+    charge_for_small_values(made);
+    return made;
   }
 
   /// A limit may lie above some measured values. Then only a share of the results under it are
@@ -186,7 +194,7 @@ class ErrorSearch {
   const ModelOptions& options_;
   std::span<const Patient* const> patients_;
   std::string_view unit_;
-  SamplerSettings sampler_;
+  const SamplerSettings& sampler_;
   const Context& context_;
   double bare_zeros_ = 0;
   double exact_zeros_ = 0;
@@ -196,6 +204,11 @@ class ErrorSearch {
 };
 
 }  // namespace
+
+Population pilot_population(const ModelSpec& model, std::span<const Patient* const> patients,
+                            const SamplerSettings& sampler, const Context& context) {
+  return run_pilot(model, patients, sampler, 0, context).first;
+}
 
 ModelChoice choose_model(const ModelOptions& options, std::span<const Patient* const> patients,
                          std::string_view unit, const SamplerSettings& sampler,

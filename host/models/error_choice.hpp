@@ -9,6 +9,7 @@
 #include "host/engine/context.hpp"
 #include "host/engine/sampler_settings.hpp"
 #include "host/models/model_options.hpp"
+#include "host/models/population.hpp"
 
 namespace nadir {
 
@@ -24,6 +25,10 @@ struct ModelChoice {
   ModelSpec model;
   std::vector<WeighedError> evidence;  ///< best first; empty if there was nothing to choose
 };
+
+/// About the posterior mean, from a short fit on the CPU without covariates.
+Population pilot_population(const ModelSpec& model, std::span<const Patient* const> patients,
+                            const SamplerSettings& sampler, const Context& context);
 
 /// Settles what the options leave open from these patients alone, who are from a prepared cohort
 /// with values in `unit`. It runs on the CPU.

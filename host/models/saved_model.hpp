@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "host/data/encoding.hpp"
+#include "host/models/forecast/correction.hpp"
 #include "host/models/model_options.hpp"
 #include "host/models/monitoring.hpp"
 #include "host/models/population.hpp"
@@ -28,7 +29,9 @@ struct SavedModel {
   std::string unit;
   double days_per_time = 1;   ///< the unit in which the fitted file gave its times
   std::string rule_settings;  ///< those of [progression] that the fit was given, a KEY=VALUE a line
-  std::optional<ProgressionRule> rule;  ///< in force in the fit, in `unit`; 0.1.1 kept none
+  std::optional<ProgressionRule> rule;   ///< in force in the fit, in `unit`; 0.1.1 kept none
+  std::optional<Correction> correction;  ///< for that rule; empty if none was learned
+  bool first_format = false;             ///< saved by 0.1.1, which learned none
   std::size_t patients = 0;
   bool converged = false;
 };

@@ -100,7 +100,7 @@ FitOptions read_fit_options(const Settings& settings, const CurveSpec& curve) {
       .covariates = read_covariate_options(settings),
       .lab_landmark = read_lab_landmark(settings),
       .log_likelihood = settings.flag("curve.log_likelihood") ? Pointwise::record : Pointwise::omit,
-      .rule = read_rule_options(settings),
+      .forecast = read_forecast_options(settings),
       .rule_settings = given_rule_settings(settings),
       .shown = read_shown_patients(settings),
       .band_draws = settings.count("report.draws", {1}),

@@ -94,7 +94,10 @@ ForecastOptions read_forecast_options(const Settings& settings) {
           .rule = read_rule_options(settings),
           .cycle = settings.number("relapse.cycle", {positive.min, 3653}),
           .horizon_cycles = settings.number("relapse.horizon", {positive.min, 1000}),
-          .time_step = settings.number("relapse.time_step", positive)};
+          .time_step = settings.number("relapse.time_step", positive),
+          .corrected =
+              settings.choice<bool>("predict.correction", {{"learned", true}, {"none", false}}) &&
+              settings.text("relapse.forecast") == "simulated-visits"};
 }
 
 std::string given_rule_settings(const Settings& settings) {

@@ -29,11 +29,12 @@ class DrawForecasts {
       const auto [from, until] = times_under_threshold(curve_of(patient), start);
       write(column, from);
       write(column + view_.patients, until);
-    } else if (lane::finite(start.progressed)) {
-      write(column, V(start.progressed));
-    } else {
-      write(column, progression_day(curve_of(patient), start, patient));
+      return;
     }
+    const Curve curve = curve_of(patient);
+    write(column, lane::finite(start.progressed) ? V(start.progressed)
+                                                 : progression_day(curve, start, patient));
+    if (view_.crossing) write(column + view_.patients, crossing_day(curve, start));
   }
 
  private:
@@ -116,6 +117,24 @@ class DrawForecasts {
         return lane::select(progressed <= end, progressed, never<V>());
       }
     }
+  }
+
+  /// Infinity if it is not within the horizon. A curve has one minimum, so it rises through the
+  /// line once.
+  NADIR_INLINE V crossing_day(const Curve& curve, const ForecastStart& start) const {
+    constexpr int halvings = 10;
+    const V line = lane::max(start.course.as<V>().high_line(view_.rule), V(view_.detection_limit));
+    V under = lane::max(V(start.landmark), lane_of<V>(view_.rule.flare_until));
+    V over(start.landmark + view_.horizon);
+    const auto crosses = under < over && value(curve, over) > line;
+    const V at_once = lane::select(under < over && value(curve, under) > line, under, never<V>());
+    for (int halving = 0; halving < halvings && lane::any<V>(crosses); ++halving) {
+      const V middle = V(0.5) * (under + over);
+      const auto above = value(curve, middle) > line;
+      over = lane::select(above, middle, over);
+      under = lane::select(above, under, middle);
+    }
+    return lane::min(at_once, lane::select(crosses, over, never<V>()));
   }
 
   NADIR_INLINE std::array<V, 2> times_under_threshold(const Curve& curve,

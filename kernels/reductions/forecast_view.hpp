@@ -33,6 +33,8 @@ struct ForecastView {
   int effects = 0;
   ErrorFamily error;
   ForecastMethod method = ForecastMethod::simulated_visits;
+  bool crossing =
+      false;  ///< a second column for simulated visits: when the curve reaches the high line
   ProgressionRule rule;
   float horizon = 0;
   int steps = 0;  ///< the times in the window at which the frozen threshold is tried

@@ -1,8 +1,8 @@
 #include <cmath>
 
-#include "host/analysis/forecast/forecaster.hpp"
 #include "host/core/random.hpp"
 #include "host/diagnostics/memory_draws.hpp"
+#include "host/models/forecast/forecaster.hpp"
 #include "tests/relapse/histories.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/plain_model.hpp"

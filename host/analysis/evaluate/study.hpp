@@ -11,11 +11,11 @@
 #include <vector>
 
 #include "host/analysis/evaluate/outcomes.hpp"
-#include "host/analysis/forecast/forecaster.hpp"
 #include "host/core/result_table.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/context.hpp"
 #include "host/engine/sampler_settings.hpp"
+#include "host/models/forecast/forecaster.hpp"
 #include "host/models/model_options.hpp"
 
 namespace nadir {

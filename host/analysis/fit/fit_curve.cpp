@@ -10,6 +10,7 @@
 #include "host/core/errors.hpp"
 #include "host/diagnostics/memory_draws.hpp"
 #include "host/models/choose_target.hpp"
+#include "host/models/forecast/learn_correction.hpp"
 
 namespace nadir {
 namespace {
@@ -72,6 +73,14 @@ std::optional<ProgressionRule> suitable_rule(const RuleOptions& rule, const Coho
     if (rule.chosen) throw;
     return std::nullopt;
   }
+}
+
+Correction correction_of(const CurveFitResult& fit, Target target, const Context& context) {
+  ForecastOptions asked = fit.options.forecast;
+  asked.rule = asked.rule.for_marker(fit.cohort.marker, fit.cohort.unit);
+  const std::vector<const Patient*> patients = all_patients(fit.cohort);
+  return learn_correction({fit.model, patients, fit.options.sampler, target, context}, patients,
+                          asked.in_unit(fit.cohort.unit), context);
 }
 
 SavedModel saved_model(const CurveFitResult& fit, const Encoding& encoding) {
@@ -199,7 +208,7 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options, const C
   const Encoding encoding = Encoding::learn(values);
   add_provenance(cohort, covariates);
 
-  fit.rule = suitable_rule(options.rule, cohort);
+  fit.rule = suitable_rule(options.forecast.rule, cohort);
   fit.shown = patients_to_draw(options.shown, cohort);
   const ModelChoice choice =
       choose_model(options.model, all_patients(cohort), cohort.unit, options.sampler, context);
@@ -210,14 +219,14 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options, const C
   fit.model = problem.model;
   fit.covariate_columns = problem.design.columns;
 
+  const Target target = choose_target(context.device, options.sampler, 1);
   const std::uint64_t seed = options.sampler.seed;
   const std::shared_ptr<DrawStore> draws = context.draw_store("draws");
   const auto reservoir = std::make_shared<Reservoir>(draws, options.fitted_draws, seed);
-  fit.sampled =
-      run_fit({.posterior = curve_posterior(problem),
-               .store = reservoir,
-               .first_check = first_check_of_fit},
-              options.sampler, choose_target(context.device, options.sampler, 1), context);
+  fit.sampled = run_fit({.posterior = curve_posterior(problem),
+                         .store = reservoir,
+                         .first_check = first_check_of_fit},
+                        options.sampler, target, context);
   fit.sampled.draws = draws;
   draws->flush_during([&] {
     fit.saved = saved_model(fit, encoding);
@@ -232,7 +241,14 @@ CurveFitResult fit_curve(const Dataset& data, const FitOptions& options, const C
         predictive_check(cohort, problem, *draws, fit.rows, fit.rule, options.check, seed, context);
   });
 
+  if (fit.rule && options.forecast.corrected)
+    fit.saved.correction = correction_of(fit, target, context);
+
   fit.findings = fit_findings(fit);
+  if (fit.saved.correction) {
+    fit.findings.verdict.push_back(fit.saved.correction->describe());
+    fit.findings.facts["correction_weight"] = fit.saved.correction->weight;
+  }
   for (const auto* notes : {&covariates.notes(), &encoding.notes()}) {
     fit.findings.verdict.insert(fit.findings.verdict.end(), notes->begin(), notes->end());
   }

@@ -26,7 +26,7 @@ struct FitOptions {
   /// The day up to which lab series are summarised.
   double lab_landmark = std::numeric_limits<double>::infinity();
   Pointwise log_likelihood = Pointwise::omit;
-  RuleOptions rule;
+  ForecastOptions forecast;   ///< its rule is drawn, and a correction is learned for it
   std::string rule_settings;  ///< kept in the saved model, for `predict` to start from
   ShownPatients shown;
   std::size_t band_draws = 0;    ///< behind each shown patient's curve

@@ -111,9 +111,20 @@ double risk_within(const Risk& risk, const ForecastSettings& forecast, double da
   return risk.by_step.at(std::clamp<std::size_t>(steps, 1, risk.by_step.size()) - 1);
 }
 
-double longest_gap(const Risk& risk, const ForecastSettings& forecast, double limit) {
-  const auto beyond = std::ranges::upper_bound(risk.by_step, limit);
-  return static_cast<double>(beyond - risk.by_step.begin()) * forecast.step();
+/// None, if the user asks for none or the model is from before there were any.
+Correction correction_to_use(const SavedModel& model, const ForecastOptions& asked,
+                             const ProgressionRule& rule) {
+  if (!asked.corrected || model.first_format) return {};
+  if (model.correction && model.rule == rule) return *model.correction;
+  throw InputError(
+      fmt::format("the fit {}, so it cannot give a corrected forecast. Fit again with --unit {} "
+                  "--rule {} and any other progression settings used here, or add "
+                  "--set predict.correction=none for the curve's own forecast, which is often too "
+                  "high on real patients.",
+                  !model.rule ? "had no unit, or none that suited its rule"
+                              : (model.correction ? "was made under another progression rule"
+                                                  : "learned no correction"),
+                  model.unit.empty() ? "UNIT" : model.unit, asked.rule.name));
 }
 
 /// Days for which no patient of the fit went unseen.
@@ -329,13 +340,18 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
     patients.push_back({&patient, landmark.value_or(patient.last_day())});
   }
   const Design design = design_of_new_patients(prediction, data, landmark);
-  const Predictor predictor(saved, asked.in_unit(saved.unit), options.sampler, options.max_mcse,
-                            choose_target(context.device, options.sampler, 0));
+  ForecastSettings wanted = asked.in_unit(saved.unit);
+  wanted.crossing = true;
+  const Correction correction = correction_to_use(saved, asked, wanted.rule);
+  prediction.correction_weight = correction.weight;
+  const Predictor predictor(saved, correction.curve_forecast(wanted), options.sampler,
+                            options.max_mcse, choose_target(context.device, options.sampler, 0));
 
   prediction.patients.resize(patients.size());
   std::mutex mutex;
   double finished = 0;
-  const auto keep = [&](std::size_t i, const FitResult& fit, const Risk& risk) {
+  const auto keep = [&](std::size_t i, const FitResult& fit, const Risk& curve) {
+    const Risk risk = correction.apply(curve, wanted, *patients[i].patient, patients[i].landmark);
     const Patient& patient = prediction.cohort.patients[i];
     PatientForecast& made = prediction.patients[i];
     made.landmark = patients[i].landmark;
@@ -344,7 +360,7 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
       made.risks.push_back(risk_within(risk, forecast, cycles * forecast.cycle));
     }
     made.mcse = risk.mcse;
-    made.longest_gap = longest_gap(risk, forecast, prediction.risk_limit);
+    made.longest_gap = safe_gap(risk, made.standing, forecast, prediction.risk_limit);
     made.verdict = fit.verdict;
     made.caution = caution_for(saved, patients[i], *fit.draws);
     if (i < options.pages)

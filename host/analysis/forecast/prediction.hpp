@@ -7,10 +7,10 @@
 
 #include "host/analysis/findings.hpp"
 #include "host/analysis/fit/patient_curve.hpp"
-#include "host/analysis/forecast/forecaster.hpp"
 #include "host/data/dataset.hpp"
 #include "host/engine/batch.hpp"
 #include "host/models/curve_posterior.hpp"
+#include "host/models/forecast/forecaster.hpp"
 #include "host/models/saved_model.hpp"
 
 namespace nadir {
@@ -82,6 +82,7 @@ struct Prediction {
   ForecastSettings forecast;
   std::vector<double> cycles;  ///< ascending; the last is the horizon
   double risk_limit = 0;
+  double correction_weight = 0;  ///< 0 if the forecasts are the curve's own
   std::vector<PatientForecast> patients;
   ResultTable forecasts;         ///< a row a patient
   std::vector<Summary> summary;  ///< of their effects

@@ -19,7 +19,7 @@ class PatientAdaptation {
   NADIR_INLINE PatientAdaptation(const BlockedView& view, int first)
       : view_(view),
         first_(first),
-        copies_(view.saved.draws > 0 ? new_patient_chains : 1),
+        copies_(view.saved.copies),
         draws_(view.kept_chains * view.draws * copies_),
         share_(Real(1) / static_cast<Real>(draws_)),
         tuning_(view.tuning, TuningFields{effects}.size(), first) {}

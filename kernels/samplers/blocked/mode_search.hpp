@@ -21,7 +21,7 @@ struct ModeSearch {
       return block_fields<Team>(fit.modes, block, fit.padded_patients, at.size(), first);
     };
     // A new patient's copies search apart, in a second block, and then share what they found.
-    const int block = fit.saved.draws > 0 ? 1 : 0;
+    const int block = fit.saved.copies > 1 ? 1 : 0;
     chain.each_patient_of(slice, [&](int first, const auto& density) {
       Modes<V> modes = no_modes<V>();
       const int chains = lane::min(fit.chains, 8);

@@ -150,6 +150,7 @@ struct SavedPopulation {
   int draws = 0;                   ///< 0 in a cohort's fit
   const float* shared = nullptr;   ///< [draw][max_shared]
   const float* offsets = nullptr;  ///< [draw][effect]: x . beta; null without covariates
+  int copies = 1;  ///< 1 if the patients are not copies, and the chains are as in a fit
 };
 
 struct BlockedView {

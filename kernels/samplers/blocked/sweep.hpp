@@ -38,7 +38,7 @@ struct BlockedSweeps {
       const int draw = index * view.draws + counted / view.thin - 1;
       if (view.phase != Phase::sample) {
         if (index < view.kept_chains) keep_warmup_draw(chain, draw);
-      } else if (view.saved.draws > 0) {
+      } else if (view.saved.copies > 1) {
         record_new_patient(chain, draw, statistics[BlockedStatistic::acceptance_rate]);
       } else {
         record(chain, statistics,
@@ -57,7 +57,8 @@ struct BlockedSweeps {
     const PatientTally tally = move_patients(chain);
     statistics[BlockedStatistic::acceptance_rate] += tally.acceptance / view.thin;
     statistics[BlockedStatistic::overflows] += tally.overflows;
-    if (view.saved.draws > 0) return change_saved_draw(chain);
+    if (view.saved.draws > 1) change_saved_draw(chain);
+    if (view.saved.draws > 0) return;
 
     if (view.design.regressions > 0) move_regressions(chain);
     if (view.plan.population_draw) draw_population(chain);

@@ -21,6 +21,7 @@ struct ForecastSettings {
   double cycle = 0;
   double horizon = 0;
   int steps = 0;  ///< risk is known at this many evenly spaced times, the last at the horizon
+  bool crossing = false;  ///< whether to find when the curve reaches the high line, for `safe_gap`
 
   double step() const { return horizon / steps; }
 };
@@ -31,7 +32,8 @@ struct ForecastOptions {
   RuleOptions rule;
   double cycle = 0;  ///< days
   double horizon_cycles = 0;
-  double time_step = 0;  ///< the most days between the times at which risk is known
+  double time_step = 0;   ///< the most days between the times at which risk is known
+  bool corrected = true;  ///< by what followed among the training patients
 
   /// Throws InputError if the rule does not suit values in `unit`, or the steps are too many.
   ForecastSettings in_unit(std::string_view unit) const;
@@ -51,9 +53,16 @@ struct Risk {
   /// Of progression by the end of each step. A patient who has already progressed is at 1.
   std::vector<double> by_step;
   double mcse = 0;  ///< of the last; NaN if the draws cannot tell
+  /// That the curve has reached the high line by then, if that was asked for.
+  std::vector<double> crossed_by_step;
 
   double at_horizon() const { return by_step.back(); }
 };
+
+/// The days until the next visit is due: when the chance that the marker has reached the high line,
+/// or that of progression, passes `limit`. A high value that awaits confirmation is due now.
+double safe_gap(const Risk& risk, const Standing& standing, const ForecastSettings& forecast,
+                double limit);
 
 /// The draws must hold the error's parameters, and the effects of these patients alone and in this
 /// order. `model` must outlive it.
@@ -68,6 +77,8 @@ class Forecaster : public Reduction {
 
   const std::vector<ForecastOrigin>& origins() const { return origins_; }
   Risk risk(const DrawStore& store, std::size_t patient) const;
+  /// The same without its Monte Carlo error.
+  Risk rough_risk(const DrawStore& store, std::size_t patient) const;
 
  private:
   /// The steps, counted from 1, at which a draw has not progressed.
@@ -79,6 +90,8 @@ class Forecaster : public Reduction {
   ForecastStart start_of(const ForecastOrigin& origin) const;
   void pack(const Backend& backend);
   std::vector<ClearSteps> clear_steps(const DrawStore& store, std::size_t patient) const;
+  std::vector<double> shares_progressed(const std::vector<ClearSteps>& clear) const;
+  std::vector<double> shares_crossed(const DrawStore& store, std::size_t patient) const;
   double constant_mcse(const DrawStore& store, std::size_t patient) const;
 
   ForecastSettings settings_;

@@ -1,4 +1,4 @@
-#include "host/analysis/forecast/forecaster.hpp"
+#include "host/models/forecast/forecaster.hpp"
 
 #include <fmt/core.h>
 
@@ -72,7 +72,9 @@ std::vector<Variable> Forecaster::variables() const {
   std::vector<std::string> ids;
   for (const ForecastOrigin& origin : origins_) ids.push_back(origin.id);
   if (settings_.method == ForecastMethod::simulated_visits) {
-    return {{"progression_day", Role::derived, "patient", ids}};
+    std::vector<Variable> days{{"progression_day", Role::derived, "patient", ids}};
+    if (settings_.crossing) days.push_back({"crossing_day", Role::derived, "patient", ids});
+    return days;
   }
   return {{"under_threshold_from", Role::derived, "patient", ids},
           {"under_threshold_until", Role::derived, "patient", ids}};
@@ -107,6 +109,7 @@ void Forecaster::pack(const Backend& backend) {
               .effects = model_.curve.size(),
               .error = model_.error.family,
               .method = settings_.method,
+              .crossing = settings_.crossing,
               .rule = settings_.rule,
               .horizon = static_cast<float>(settings_.horizon),
               .steps = settings_.steps,
@@ -178,25 +181,59 @@ double Forecaster::constant_mcse(const DrawStore& store, std::size_t patient) co
   return 1 / (size + 2);
 }
 
-Risk Forecaster::risk(const DrawStore& store, std::size_t patient) const {
-  const std::vector<ClearSteps> clear = clear_steps(store, patient);
+Risk Forecaster::rough_risk(const DrawStore& store, std::size_t patient) const {
+  return {shares_progressed(clear_steps(store, patient)), undefined,
+          shares_crossed(store, patient)};
+}
+
+std::vector<double> Forecaster::shares_crossed(const DrawStore& store, std::size_t patient) const {
+  if (!store.layout().contains("crossing_day")) return {};
+  std::vector<float> days = pooled_draws(store, store.layout().column("crossing_day") + patient);
+  std::ranges::sort(days);
+  std::vector<double> shares;
+  for (int step = 1; step <= settings_.steps; ++step) {
+    const auto later =
+        std::ranges::upper_bound(days, origins_[patient].landmark + step * settings_.step());
+    shares.push_back(static_cast<double>(later - days.begin()) / static_cast<double>(days.size()));
+  }
+  return shares;
+}
+
+double safe_gap(const Risk& risk, const Standing& standing, const ForecastSettings& forecast,
+                double limit) {
+  if (standing.high_values > 0) return 0;
+  const auto steps_within = [&](const std::vector<double>& shares) {
+    return shares.empty() ? forecast.steps
+                          : std::ranges::upper_bound(shares, limit) - shares.begin();
+  };
+  return static_cast<double>(
+             std::min(steps_within(risk.by_step), steps_within(risk.crossed_by_step))) *
+         forecast.step();
+}
+
+std::vector<double> Forecaster::shares_progressed(const std::vector<ClearSteps>& clear) const {
   std::vector<int> changes(settings_.steps + 2);
   for (const auto& [first, last] : clear) {
     ++changes[first];
     --changes[last + 1];
   }
   const auto draws = static_cast<double>(clear.size());
-  Risk risk;
+  std::vector<double> shares;
   double largest = 0;
-  int peak = settings_.steps;
   int clear_draws = 0;
   for (int step = 1; step <= settings_.steps; ++step) {
     clear_draws += changes[step];
-    const double share = (draws - clear_draws) / draws;
-    if (share > largest) peak = step;
-    largest = std::max(largest, share);
-    risk.by_step.push_back(largest);
+    largest = std::max(largest, (draws - clear_draws) / draws);
+    shares.push_back(largest);
   }
+  return shares;
+}
+
+Risk Forecaster::risk(const DrawStore& store, std::size_t patient) const {
+  const std::vector<ClearSteps> clear = clear_steps(store, patient);
+  Risk risk{shares_progressed(clear), 0, shares_crossed(store, patient)};
+  const double largest = risk.at_horizon();
+  const auto peak = std::ranges::find(risk.by_step, largest) - risk.by_step.begin() + 1;
   if (largest == 0 || largest == 1) {
     const bool certain = settings_.method == ForecastMethod::simulated_visits &&
                          origins_[patient].standing.progression;
