@@ -11,11 +11,11 @@ namespace nadir {
 namespace {
 
 ExitStatus evaluate_forecasts(const Invocation& invocation) {
-  Result result =
-      open_result(invocation,
-                  {"forecasts.csv", "metrics.csv", "fits.csv", "replicates.csv", "overall.csv",
-                   "thresholds.csv", "differences.csv", "calibration.csv", "at_risk.csv"},
-                  resume_choice(invocation.settings));
+  Result result = open_result(
+      invocation,
+      {"forecasts.csv", "metrics.csv", "fits.csv", "replicates.csv", "overall.csv",
+       "thresholds.csv", "differences.csv", "calibration.csv", "decision_curve.csv", "at_risk.csv"},
+      resume_choice(invocation.settings));
   ResultCheckpoint checkpoint(result, invocation.settings);
   const Settings& settings = checkpoint.settings();
   const Dataset data = load_lean_dataset(invocation.arguments.front(), settings);
@@ -28,7 +28,8 @@ Flags evaluation_flags() {
   return {
       {"--replicates", "evaluate.replicates", "N", "Bootstrap replicates"},
       {"--landmarks", "evaluate.landmarks", "CYCLES", "Such as 1:19, 2:18:2 or 3,6,12"},
-      {"--models", "evaluate.models", "A,B", "Of linear, population and covariates"},
+      {"--models", "evaluate.models", "A,B",
+       "Of constant, linear, landmark, uncorrected, population and covariates"},
       {"--curve", "evaluate.curve", "NAME", "The curve, as for `nadir fit`"},
       {"--events", "progression.events", "A,B",
        "Further events in the patient file, such as os for os_time and os_event"},

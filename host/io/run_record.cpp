@@ -110,6 +110,8 @@ std::vector<Settings::Change> RunRecord::implied_settings() const {
   }
   if (settings.contains("predict.risk_limit") && !settings.contains("predict.correction"))
     implied.push_back({"predict.correction", "none"});
+  if (settings.contains("evaluate.models") && !settings.contains("evaluate.comparators"))
+    implied.push_back({"evaluate.comparators", "false"});
   return implied;
 }
 

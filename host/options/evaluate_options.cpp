@@ -47,11 +47,14 @@ std::vector<int> read_landmarks(const Settings& settings) {
 
 std::vector<StudyModel> read_study_models(const Settings& settings) {
   const bool has_covariates = !read_covariate_options(settings).empty();
+  const bool comparators = settings.flag("evaluate.comparators");
   std::set<StudyModel> models;
   for (const std::string& name : settings.texts("evaluate.models")) {
     const auto* found = std::ranges::find(study_model_names, name);
     if (found == study_model_names.end()) {
-      settings.refuse("evaluate.models", "give any of linear, population, covariates");
+      settings.refuse(
+          "evaluate.models",
+          "give any of constant, linear, landmark, uncorrected, population, covariates");
     }
     models.insert(static_cast<StudyModel>(found - study_model_names.begin()));
   }
@@ -61,8 +64,13 @@ std::vector<StudyModel> read_study_models(const Settings& settings) {
   if (models.empty()) {
     models = {StudyModel::linear, StudyModel::population};
     if (has_covariates) models.insert(StudyModel::covariates);
+    if (comparators) models.insert({StudyModel::constant, StudyModel::landmark});
   }
-  return {models.begin(), models.end()};
+  std::vector<StudyModel> ordered;
+  for (const StudyModel model : study_model_order) {
+    if (models.contains(model)) ordered.push_back(model);
+  }
+  return ordered;
 }
 
 }  // namespace
@@ -94,6 +102,7 @@ EvaluateOptions read_evaluate_options(const Settings& settings) {
       .fixed_linear_threshold = settings.number("evaluate.fixed_linear_threshold", unit_interval),
       .sensitivity = settings.number("evaluate.sensitivity", {positive.min, 1}),
       .interval = settings.number("evaluate.interval", {positive.min, 1}),
+      .percentiles_from = settings.count("evaluate.percentiles_from", {2, 1'000'000}),
       .calibration_tolerance = settings.number("evaluate.calibration_tolerance", unit_interval),
       .few_events = settings.number("evaluate.few_events", not_negative),
       .failed_share = settings.number("evaluate.failed_share", unit_interval)};

@@ -82,14 +82,16 @@ TEST(Evaluate, ScoresACohortInMemoryAndTouchesNoFile) {
 
   EXPECT_THAT(evaluation.findings.verdict, ::testing::Contains("Converged: 4 of 4 fits."));
   EXPECT_EQ(number_in(evaluation.tables.at("at_risk"), 0, "at_risk"), 40);
-  EXPECT_GT(evaluation.scores->summary({}, {1}, probability_metric("auc")).mean, 0.8);
+  const std::size_t population =
+      evaluation.scores->options().index_of(StudyModel::population).value();
+  EXPECT_GT(evaluation.scores->summary({}, {population}, probability_metric("auc")).mean, 0.8);
   EXPECT_EQ(evaluation.tables.at("fits").rows.size(), 4);
 
   const ResultTable& forecasts = evaluation.tables.at("forecasts");
   const std::uint64_t seed = evaluation.scores->options().sampler.seed;
   const std::size_t tested =
       bootstrap_split(40, seed, 1).test.size() + bootstrap_split(40, seed, 2).test.size();
-  ASSERT_EQ(forecasts.rows.size(), tested * 2 * 2);  // landmarks and models
+  ASSERT_EQ(forecasts.rows.size(), tested * 2 * 4);  // landmarks and models
   for (std::size_t row = 0; row < forecasts.rows.size(); ++row) {
     EXPECT_NEAR(number_in(forecasts, row, "probability"), 0.5, 0.5);
   }

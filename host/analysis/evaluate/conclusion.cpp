@@ -29,6 +29,10 @@ void add_row(ResultTable& table, TableRow row, const MetricSummary& summary,
   table.rows.push_back(joined(std::move(row), after));
 }
 
+std::vector<MetricChoice> metrics_of(Contrast contrast, const EvaluateOptions& options) {
+  return contrast.baseline ? all_metrics_under(options.threshold) : model_metrics(options);
+}
+
 void tabulate_by_landmark(std::map<std::string, ResultTable>& tables, const StudyScores& scores) {
   const EvaluateOptions& options = scores.options();
   auto& metrics = tables["metrics"] = summaries({"landmark", "model", "metric"}, {"few_events"});
@@ -40,7 +44,7 @@ void tabulate_by_landmark(std::map<std::string, ResultTable>& tables, const Stud
     for (const Contrast& contrast : contrasts(options)) {
       TableRow key{options.landmarks[l], options.model_name(contrast.model)};
       if (contrast.baseline) key.emplace_back(options.model_name(*contrast.baseline));
-      for (const MetricChoice metric : all_metrics_under(options.threshold)) {
+      for (const MetricChoice metric : metrics_of(contrast, options)) {
         add_row(contrast.baseline ? differences : metrics, joined(key, {metric.name}),
                 scores.summary(l, contrast, metric), {scores.few_events(l)});
       }
@@ -64,14 +68,31 @@ void tabulate_overall(std::map<std::string, ResultTable>& tables, const StudySco
   for (const Contrast& contrast : contrasts(options)) {
     const std::string model = options.model_name(contrast.model);
     const std::string baseline = contrast.baseline ? options.model_name(*contrast.baseline) : "";
-    for (const MetricChoice metric : all_metrics_under(options.threshold)) {
+    for (const MetricChoice metric : metrics_of(contrast, options)) {
       add_row(overall, {model, baseline, metric.name}, scores.summary({}, contrast, metric));
     }
     if (contrast.baseline) continue;
-    for (const CalibrationBin& bin : scores.calibration(contrast.model)) {
-      add_row(calibration, {model, bin.from, bin.to, bin.forecasts, bin.expected}, bin.observed);
+    for (std::size_t k = 0; const CalibrationBin& bin : scores.calibration(contrast.model)) {
+      add_row(calibration,
+              {model, calibration_edges.at(k), calibration_edges.at(k + 1), bin.forecasts,
+               bin.expected},
+              bin.observed);
+      ++k;
     }
   }
+}
+
+ResultTable decision_table(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  ResultTable table = summaries({"model", "threshold"});
+  const auto add_curve = [&](const std::string& name, std::optional<std::size_t> model) {
+    for (std::size_t k = 0; const MetricSummary& benefit : scores.net_benefit(model))
+      add_row(table, {name, decision_threshold(k++)}, benefit);
+  };
+  add_curve("everyone", {});
+  for (std::size_t model = 0; model < options.models.size(); ++model)
+    add_curve(options.model_name(model), model);
+  return table;
 }
 
 ResultTable at_risk_table(const ResultTable& cohort, const StudyScores& scores) {
@@ -108,8 +129,7 @@ class ReplicateTables {
                               joined({"replicate", "landmark", "model"}, columns));
     };
     std::vector<std::string> metrics;
-    for (const MetricChoice metric : all_metrics_under(options_.threshold))
-      metrics.emplace_back(metric.name);
+    for (const MetricChoice metric : model_metrics(options_)) metrics.emplace_back(metric.name);
     scores_ = table("replicates", metrics);
     fits_ = table("fits", FitRecord::columns());
     forecasts_ =
@@ -123,7 +143,7 @@ class ReplicateTables {
         const TableRow key{number, options_.landmarks[l], options_.model_name(model)};
         const ModelForecasts& forecasts = replicate.landmarks[l].models[model];
         TableRow row = key;
-        for (const MetricChoice metric : all_metrics_under(options_.threshold))
+        for (const MetricChoice metric : model_metrics(options_))
           row.emplace_back(evaluation_.scores->latest(l, model, metric));
         scores_(row);
         for (std::size_t i = 0; i < replicate.test_patients.size(); ++i) {
@@ -186,9 +206,45 @@ Findings judge_fits(const FitTally& tally, double failed_share) {
   return findings;
 }
 
+/// The fullest model comes first.
+std::vector<std::string> skill_findings(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  std::vector<std::string> findings;
+  for (std::size_t model = options.models.size(); model-- > 0;) {
+    if (options.models[model] == StudyModel::constant) continue;
+    std::vector<std::string> parts;
+    for (const auto& [metric, comparator] : skills(options)) {
+      const MetricSummary skill = scores.summary({}, {model}, metric);
+      if (comparator == model || std::isnan(skill.mean)) continue;
+      parts.push_back(with_interval(skill) + " against " + options.model_name(comparator));
+    }
+    if (parts.empty()) continue;
+    findings.push_back(
+        fmt::format("Skill of {}: {}.", options.model_name(model), fmt::join(parts, ", and ")));
+  }
+  if (!findings.empty()) {
+    findings.push_back(fmt::format(
+        "Skill is 1 less the ratio of Brier scores, so above 0 beats the comparator; with {}.",
+        scores.describe_intervals()));
+  }
+  return findings;
+}
+
+std::string correction_finding(std::vector<double> weights) {
+  const std::string all = counted(weights.size(), "replicate");
+  std::erase(weights, 0.0);
+  if (weights.empty())
+    return fmt::format("The correction acted in 0 of {}, so the forecasts are the curve's own.",
+                       all);
+  return fmt::format("The correction acted in {} of {}, with a mean weight of {:.2f} in those.",
+                     weights.size(), all, mean(weights));
+}
+
 void add_study_findings(std::vector<std::string>& findings, const StudyScores& scores,
                         const FitTally& tally) {
   const EvaluateOptions& options = scores.options();
+  if (!tally.correction_weights.empty())
+    findings.push_back(correction_finding(tally.correction_weights));
   const auto overall = [&](std::size_t model, std::string_view name) {
     return scores.summary({}, {model}, probability_metric(name)).mean;
   };
@@ -234,8 +290,8 @@ void add_study_findings(std::vector<std::string>& findings, const StudyScores& s
 std::string describe_threshold(ThresholdRule rule, const EvaluateOptions& options) {
   if (rule == ThresholdRule::event_rate) return "the event rate among training patients at risk";
   if (rule == ThresholdRule::fixed) {
-    return fmt::format("{:g} for the Bayesian models and {:g} for linear", options.fixed_threshold,
-                       options.fixed_linear_threshold);
+    return fmt::format("{:g} for linear and {:g} for the other models",
+                       options.fixed_linear_threshold, options.fixed_threshold);
   }
   return (rule == ThresholdRule::best_f1
               ? "the one with the best F1"
@@ -271,14 +327,18 @@ Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort
     const auto replicate = ReplicateResult::from_rows(replicates.read(unit), options);
     scores->add(replicate);
     tables.add(unit + 1, replicate);
-    if (options.models.back() != StudyModel::linear && !replicate.landmarks[0].models.back().fit)
-      ++tally.unfitted_replicates;
+    const std::optional<FitRecord>& fit = replicate.landmarks[0].models.back().fit;
+    if (options.fits_curve() && !fit) ++tally.unfitted_replicates;
+    if (options.learns_correction() && fit)
+      tally.correction_weights.push_back(fit->correction_weight);
   }
   Findings& findings = evaluation.findings = judge_fits(tally, options.failed_share);
+  findings.verdict = joined(skill_findings(*scores), findings.verdict);
   add_study_findings(findings.verdict, *scores, tally);
   findings.verdict.insert(findings.verdict.end(), cohort.notes.begin(), cohort.notes.end());
   findings.facts.insert({{"patients", cohort.patients}, {"unit", cohort.unit}});
   evaluation.tables["at_risk"] = at_risk_table(cohort.at_risk, *scores);
+  evaluation.tables["decision_curve"] = decision_table(*scores);
   tabulate_by_landmark(evaluation.tables, *scores);
   tabulate_overall(evaluation.tables, *scores);
   return evaluation;

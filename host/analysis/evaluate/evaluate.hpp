@@ -13,20 +13,21 @@ struct FitTally {
   std::size_t fits = 0;
   std::size_t extended = 0;  ///< by tuning again
   std::size_t unfitted_replicates = 0;
+  std::vector<double> correction_weights;  ///< of the replicates that learned one
   std::string sampler;
   /// In words, what replicates chose for the error's scale, its tails and bare zeros.
   std::set<std::string> errors, tails, zeros;
   ResultTable failures{.columns = {"replicate", "landmark", "model", "shortfall"},
                        .title = "Fits that did not converge"};
-  /// Over the replicates, for each landmark and then each model; NaN for `linear`.
+  /// Over the replicates, for each landmark and then each model; NaN without a fit.
   std::vector<double> worst_r_hat;
   std::vector<double> least_ess;
   std::vector<double> worst_mcse;
 };
 
 struct Evaluation {
-  /// metrics, thresholds, differences, overall, calibration and at_risk. Without a checkpoint,
-  /// which takes their rows, also forecasts, fits and replicates.
+  /// metrics, thresholds, differences, overall, calibration, decision_curve and at_risk. Without a
+  /// checkpoint, which takes their rows, also forecasts, fits and replicates.
   std::map<std::string, ResultTable> tables;
   std::shared_ptr<const StudyScores> scores;  ///< with the options
   FitTally fits;

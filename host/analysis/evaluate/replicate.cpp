@@ -4,6 +4,7 @@
 #include <cmath>
 #include <tuple>
 
+#include "host/analysis/evaluate/landmark_model.hpp"
 #include "host/analysis/forecast/prediction.hpp"
 #include "host/analysis/sampled_fit.hpp"
 #include "host/core/statistics.hpp"
@@ -24,7 +25,7 @@ std::vector<double> row_numbers(const DatumRow& row) {
 auto fields_of(auto& fit) {
   return std::tie(fit.converged, fit.r_hat, fit.ess_bulk, fit.ess_tail, fit.mcse, fit.draws,
                   fit.thin, fit.retunes, fit.divergences, fit.error, fit.sampler, fit.precision,
-                  fit.shortfall, fit.tails, fit.zero_limit, fit.false_zeros);
+                  fit.shortfall, fit.tails, fit.zero_limit, fit.false_zeros, fit.correction_weight);
 }
 
 std::optional<FitRecord> fit_record_of(const DatumRow& row) {
@@ -41,7 +42,7 @@ std::optional<FitRecord> fit_record_of(const DatumRow& row) {
 /// Hardly a fit meets the rule with fewer draws.
 constexpr std::size_t first_check_of_study = 640;
 
-FitRecord record_of_fit(const FitResult& fit, const ErrorFamily& error) {
+FitRecord record_of_fit(const FitResult& fit, const ErrorFamily& error, double correction_weight) {
   const Summary worst = worst_diagnostics(fit.verdict.summaries);
   return {.converged = fit.verdict.converged,
           .r_hat = worst.r_hat,
@@ -57,7 +58,8 @@ FitRecord record_of_fit(const FitResult& fit, const ErrorFamily& error) {
           .shortfall = fit.verdict.shortfalls.empty() ? "" : fit.verdict.shortfalls.front(),
           .tails = std::string(name_of(error.tails)),
           .zero_limit = error.zero_limit,
-          .false_zeros = error.false_zeros};
+          .false_zeros = error.false_zeros,
+          .correction_weight = correction_weight};
 }
 
 /// The copies of a patient are neighbours in `training`.
@@ -76,9 +78,23 @@ std::vector<Member> training_members(const Cohort& cohort,
 }  // namespace
 
 std::vector<std::string> FitRecord::columns() {
-  return {"converged", "r_hat",   "ess_bulk",    "ess_tail",   "mcse",    "draws",
-          "thin",      "retunes", "divergences", "error",      "sampler", "precision",
-          "shortfall", "tails",   "zero_limit",  "false_zeros"};
+  return {"converged",
+          "r_hat",
+          "ess_bulk",
+          "ess_tail",
+          "mcse",
+          "draws",
+          "thin",
+          "retunes",
+          "divergences",
+          "error",
+          "sampler",
+          "precision",
+          "shortfall",
+          "tails",
+          "zero_limit",
+          "false_zeros",
+          "correction_weight"};
 }
 
 std::vector<Datum> FitRecord::row() const {
@@ -132,7 +148,7 @@ std::vector<PlannedFit> planned_fits(const Study& study) {
   const EvaluateOptions& options = study.options;
   std::vector<PlannedFit> fits;
   for (std::size_t model = 0; model < options.models.size(); ++model) {
-    if (options.models[model] == StudyModel::linear) continue;
+    if (!options.has_own_fit(model)) continue;
     const bool by_landmark =
         !options.training_only ||
         (options.models[model] == StudyModel::covariates && study.covariates.size() > 1);
@@ -145,10 +161,12 @@ std::vector<PlannedFit> planned_fits(const Study& study) {
 }
 
 Replicate::Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits,
-                     const ErrorFamily& error)
+                     PreparedReplicate prepared)
     : study_(study),
       number_(number),
       fits_(std::move(fits)),
+      prepared_(std::move(prepared)),
+      curve_forecast_(prepared_.correction.curve_forecast(study.forecast)),
       split_(study.split_of(number)),
       running_(fits_.size()) {
   const EvaluateOptions& options = study.options;
@@ -168,9 +186,8 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
                                  ? further_event_risk(study.follow_ups, split_.training, window)
                                  : 0);
   }
-  if (options.models.front() == StudyModel::linear) forecast_linearly();
   if (fits_.empty()) return;
-  model_ = model_spec(study.options.model, error, training_, study.cohort.unit);
+  model_ = model_spec(study.options.model, prepared_.error, training_, study.cohort.unit);
   monitoring_ = learn_monitoring(training_);
 }
 
@@ -180,25 +197,79 @@ void Replicate::keep_forecast(std::size_t landmark, std::size_t model, std::size
   const double further = further_risks_[landmark];
   forecasts.probability[patient] = probability + further * (1 - probability);
   forecasts.mcse[patient] = mcse * (1 - further);
-  if (forecasts.fit && (std::isnan(mcse) || mcse > forecasts.fit->mcse)) forecasts.fit->mcse = mcse;
 }
 
-void Replicate::forecast_linearly() {
+void Replicate::keep_curve_risk(std::size_t landmark, std::size_t model, std::size_t patient,
+                                const Risk& curve) {
+  const EvaluateOptions& options = study_.options;
+  // The rule for convergence is on the curve's own forecast.
+  double& largest = result_.landmarks[landmark].models[model].fit.value().mcse;
+  if (std::isnan(curve.mcse) || curve.mcse > largest) largest = curve.mcse;
+  if (is_corrected(options.models[model])) {
+    const Risk risk = prepared_.correction.apply(curve, study_.forecast, *test_[patient],
+                                                 options.window(landmark).landmark);
+    keep_forecast(landmark, model, patient, risk.at_horizon(), risk.mcse);
+  }
+  const auto uncorrected = options.index_of(StudyModel::uncorrected);
+  if (!uncorrected || options.models[model] == StudyModel::covariates) return;
+  const double own = within_horizon(curve, study_.forecast).at_horizon();
+  // At a shorter horizon, the error is that of a share of as many effective draws.
+  const double spread = curve.at_horizon() * (1 - curve.at_horizon());
+  keep_forecast(landmark, *uncorrected, patient, own,
+                spread > 0 ? curve.mcse * std::sqrt(own * (1 - own) / spread) : curve.mcse);
+}
+
+const ReplicateResult& Replicate::finish() {
+  const EvaluateOptions& options = study_.options;
+  if (const auto model = options.index_of(StudyModel::constant)) forecast_by_training_rate(*model);
+  if (const auto model = options.index_of(StudyModel::linear)) forecast_linearly(*model);
+  if (const auto model = options.index_of(StudyModel::landmark)) forecast_by_regression(*model);
+  return result_;
+}
+
+// This and the next learn from the outcome that is scored, which includes any further events.
+void Replicate::forecast_by_training_rate(std::size_t model) {
+  const EvaluateOptions& options = study_.options;
+  for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
+    double rate = result_.landmarks[l].training_rate;
+    if (std::isnan(rate) &&
+        std::ranges::any_of(
+            window_outcomes(study_.follow_ups, split_.training, options.window(l), options.lost),
+            [](const WindowOutcome& outcome) { return outcome.weight > 0; }))
+      rate = 0;
+    result_.landmarks[l].models[model] = {std::vector(test_.size(), rate),
+                                          std::vector(test_.size(), 0.0)};
+  }
+}
+
+void Replicate::forecast_by_regression(std::size_t model) {
+  const LandmarkModel regression(study_, split_.training);
+  for (std::size_t l = 0; l < result_.landmarks.size(); ++l) {
+    ModelForecasts& forecasts = result_.landmarks[l].models[model];
+    for (std::size_t i = 0; i < test_.size(); ++i) {
+      forecasts.probability[i] = regression.forecast(*test_[i], study_.options.window(l).landmark);
+      forecasts.mcse[i] = 0;
+    }
+  }
+}
+
+void Replicate::forecast_linearly(std::size_t model) {
   const EvaluateOptions& options = study_.options;
   const ProgressionRule& rule = study_.forecast.rule;
   const double sd = options.linear_sd ? *options.linear_sd : estimate_linear_sd(rule, training_);
   for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
     const auto [landmark, end] = options.window(l);
     for (std::size_t i = 0; i < split_.test.size(); ++i) {
-      keep_forecast(l, 0, i, linear_forecast(rule, test_[i]->visits, landmark, end, sd), 0);
+      keep_forecast(l, model, i, linear_forecast(rule, test_[i]->visits, landmark, end, sd), 0);
     }
   }
 }
 
 FitKey Replicate::key_of(std::size_t landmark, std::size_t model) const {
+  const bool covariates = study_.options.models[model] == StudyModel::covariates;
   return {static_cast<std::uint32_t>(number_),
           static_cast<std::uint32_t>(study_.options.landmarks[landmark]),
-          static_cast<std::uint32_t>(study_.options.models[model])};
+          static_cast<std::uint32_t>(covariates ? StudyModel::covariates : StudyModel::population)};
 }
 
 /// A prior that is centred on the first value cannot take a patient who has none yet.
@@ -233,7 +304,7 @@ Fit Replicate::make(std::size_t fit) {
   const auto forecaster =
       origins.empty()
           ? nullptr
-          : std::make_shared<Forecaster>(study_.forecast, model_, monitoring_, std::move(origins));
+          : std::make_shared<Forecaster>(curve_forecast_, model_, monitoring_, std::move(origins));
   FitKey key = key_of(landmark, model);
   if (options.training_only) key.landmark = std::numeric_limits<std::uint32_t>::max();
 
@@ -263,7 +334,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
   // The user's choices are for the cohort's fits, and the GPU is busy with those.
   SamplerSettings sampler = options.sampler;
   sampler.warmup = sampler.draws = sampler.thin = std::nullopt;
-  const Predictor predictor(saved, study_.forecast, sampler, options.max_mcse,
+  const Predictor predictor(saved, curve_forecast_, sampler, options.max_mcse,
                             context.device.cpu_target);
   const std::optional<Encoding>& encoding = running_[fit].encoding;
   for (std::size_t l = planned.first_landmark; l < planned.first_landmark + planned.landmarks;
@@ -285,7 +356,7 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
     FitRecord& record = *result_.landmarks[l].models[planned.model].fit;
     for (std::size_t i = 0; i < made.size(); ++i) {
       const auto& [risk, verdict] = made[i];
-      keep_forecast(l, planned.model, entering[i], risk.at_horizon(), risk.mcse);
+      keep_curve_risk(l, planned.model, entering[i], risk);
       if (record.converged && !verdict.converged) record.shortfall = verdict.shortfalls.front();
       record.converged = record.converged && verdict.converged;
     }
@@ -294,14 +365,16 @@ void Replicate::predict_test_patients(std::size_t fit, const FitResult& done,
 
 void Replicate::take(std::size_t fit, const FitResult& done, const Context& context) {
   const auto [model, landmark, served] = fits_[fit];
+  const double weight =
+      is_corrected(study_.options.models[model]) ? prepared_.correction.weight : 0;
   for (std::size_t l = landmark; l < landmark + served; ++l) {
-    result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error.family);
+    result_.landmarks[l].models[model].fit = record_of_fit(done, model_.error.family, weight);
   }
   if (study_.options.training_only) predict_test_patients(fit, done, context);
   const std::vector<std::size_t> entering = entrants(landmark);
   const std::vector<Risk>& risks = running_[fit].rule->risks(*done.draws);
   for (std::size_t i = 0; i < risks.size(); ++i) {
-    keep_forecast(landmark, model, entering[i], risks[i].at_horizon(), risks[i].mcse);
+    keep_curve_risk(landmark, model, entering[i], risks[i]);
   }
   running_[fit] = {};
 }

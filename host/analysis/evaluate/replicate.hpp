@@ -33,6 +33,7 @@ struct FitRecord {
   std::string tails = "normal";
   double zero_limit = 0;
   bool false_zeros = false;
+  double correction_weight = 0;
 
   static std::vector<std::string> columns();
   std::vector<Datum> row() const;
@@ -42,7 +43,7 @@ struct FitRecord {
 struct ModelForecasts {
   std::vector<double> probability;
   std::vector<double> mcse;
-  std::optional<FitRecord> fit;  ///< none for `linear`, or if the replicate cannot be fitted
+  std::optional<FitRecord> fit;  ///< under the fit's own model, if the replicate can be fitted
 };
 
 struct LandmarkResult {
@@ -82,16 +83,17 @@ double estimate_linear_sd(const ProgressionRule& rule, std::span<const Patient* 
 /// Its fits may be made and finished on several threads at once.
 class Replicate {
  public:
-  /// `number` counts from 1. Works out the outcomes and `linear`'s forecasts.
+  /// `number` counts from 1. Works out the outcomes.
   Replicate(const Study& study, std::size_t number, std::vector<PlannedFit> fits = {},
-            const ErrorFamily& error = {});
+            PreparedReplicate prepared = {});
 
   Fit make(std::size_t fit);
   void take(std::size_t fit, const FitResult& done, const Context& context);
   /// Counts one more fit as finished, and returns whether that was the last.
   bool count_finished() { return ++finished_ == fits_.size(); }
 
-  const ReplicateResult& result() const { return result_; }
+  /// After the last fit, adds the forecasts that need none.
+  const ReplicateResult& finish();
 
  private:
   /// What a fit needs between `make` and `take`.
@@ -102,15 +104,23 @@ class Replicate {
 
   /// The test patients that get a forecast at this landmark.
   std::vector<std::size_t> entrants(std::size_t landmark) const;
-  void forecast_linearly();  ///< as the first model
+  void forecast_linearly(std::size_t model);
+  void forecast_by_training_rate(std::size_t model);
+  void forecast_by_regression(std::size_t model);
+  /// Of marker progression: the risk of further events is added.
   void keep_forecast(std::size_t landmark, std::size_t model, std::size_t patient,
                      double probability, double mcse);
+  /// For each model that the fit of `model` serves, from the risk under `curve_forecast_`.
+  void keep_curve_risk(std::size_t landmark, std::size_t model, std::size_t patient,
+                       const Risk& curve);
   void predict_test_patients(std::size_t fit, const FitResult& done, const Context& context);
   FitKey key_of(std::size_t landmark, std::size_t model) const;
 
   const Study& study_;
   std::size_t number_;
   std::vector<PlannedFit> fits_;
+  PreparedReplicate prepared_;
+  ForecastSettings curve_forecast_;  ///< as far ahead as the correction needs
   BootstrapSplit split_;
   std::vector<const Patient*> training_;
   std::vector<const Patient*> test_;

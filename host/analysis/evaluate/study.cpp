@@ -10,6 +10,7 @@
 #include "host/core/random.hpp"
 #include "host/data/units.hpp"
 #include "host/models/curve_posterior.hpp"
+#include "host/models/forecast/learn_correction.hpp"
 
 namespace nadir {
 namespace {
@@ -98,7 +99,7 @@ Study::Study(const Dataset& data, EvaluateOptions given)
   rule = rule.for_marker(cohort.marker, cohort.unit);
   forecast = options.forecast.in_unit(rule.unit);
   rule.in_unit(cohort.unit);  // refuses a unit that does not suit it
-  const bool fitted = options.models.back() != StudyModel::linear;
+  const bool fitted = options.fits_curve();
   if (!fitted) options.model.error = {};  // an error that is not used must refuse no value
   prepare_for_curve(cohort, options.model);
   if (!rule.unit.empty()) {
@@ -119,12 +120,19 @@ Study::Study(const Dataset& data, EvaluateOptions given)
   outline.at_risk = cohort_at_risk(*this);
 }
 
-ErrorFamily Study::error_for(std::size_t replicate, const Context& context) const {
+PreparedReplicate Study::prepare(std::size_t replicate, const Context& context) const {
   std::vector<const Patient*> patients;
   for (const std::size_t i : split_of(replicate).training) patients.push_back(&cohort.patients[i]);
   patients.erase(std::unique(patients.begin(), patients.end()), patients.end());
-  return choose_model(options.model, patients, cohort.unit, options.sampler, context)
-      .model.error.family;
+  const Context quiet{.device = context.device, .stop = context.stop};
+  ModelSpec model =
+      choose_model(options.model, patients, cohort.unit, options.sampler, quiet).model;
+  PreparedReplicate prepared{.error = model.error.family};
+  if (!options.learns_correction()) return prepared;
+  const QuickModel& quick = prepared.quick.emplace(std::move(model), patients, options.sampler,
+                                                   context.device.cpu_target, quiet);
+  prepared.correction = learn_correction(quick, patients, forecast, quiet);
+  return prepared;
 }
 
 bool Study::can_fit(std::size_t replicate) const {

@@ -2,6 +2,7 @@
 // replicates.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -15,14 +16,34 @@
 #include "host/data/covariates.hpp"
 #include "host/engine/context.hpp"
 #include "host/engine/sampler_settings.hpp"
+#include "host/models/forecast/correction.hpp"
 #include "host/models/forecast/forecaster.hpp"
+#include "host/models/forecast/history_risks.hpp"
 #include "host/models/model_options.hpp"
 
 namespace nadir {
 
-enum class StudyModel : std::uint32_t { linear, population, covariates };
-inline constexpr std::array<std::string_view, 3> study_model_names{"linear", "population",
-                                                                   "covariates"};
+/// The numbers key the fits' random numbers, so a new model goes last.
+enum class StudyModel : std::uint32_t {
+  linear,
+  population,
+  covariates,
+  constant,
+  landmark,
+  uncorrected
+};
+inline constexpr std::array<std::string_view, 6> study_model_names{
+    "linear", "population", "covariates", "constant", "landmark", "uncorrected"};
+/// From the simplest. A stored replicate has its models in this order.
+inline constexpr std::array study_model_order{StudyModel::constant,   StudyModel::linear,
+                                              StudyModel::landmark,   StudyModel::uncorrected,
+                                              StudyModel::population, StudyModel::covariates};
+constexpr bool is_corrected(StudyModel model) {
+  return model == StudyModel::population || model == StudyModel::covariates;
+}
+constexpr bool uses_curve(StudyModel model) {
+  return is_corrected(model) || model == StudyModel::uncorrected;
+}
 
 enum class ThresholdRule { event_rate, fixed, sensitivity, best_f1 };
 inline constexpr std::array<std::string_view, 4> threshold_rule_names{"event-rate", "fixed",
@@ -33,7 +54,7 @@ constexpr bool uses_test_labels(ThresholdRule rule) { return rule >= ThresholdRu
 struct EvaluateOptions {
   std::size_t replicates = 0;
   std::vector<int> landmarks;      ///< cycles, ascending
-  std::vector<StudyModel> models;  ///< ascending
+  std::vector<StudyModel> models;  ///< in `study_model_order`
   ModelOptions model;
   CovariateOptions covariates;
   SamplerSettings sampler;
@@ -53,6 +74,7 @@ struct EvaluateOptions {
   double fixed_linear_threshold = 0;
   double sensitivity = 0;
   double interval = 0;
+  std::size_t percentiles_from = 0;  ///< replicates; fewer give Student's prediction interval
   double calibration_tolerance = 0;
   double few_events = 0;
   double failed_share = 0;
@@ -61,6 +83,18 @@ struct EvaluateOptions {
   ForecastWindow window(std::size_t landmark) const {
     const double day = landmarks[landmark] * forecast.cycle;
     return {day, day + forecast.cycle * forecast.horizon_cycles};
+  }
+  std::optional<std::size_t> index_of(StudyModel wanted) const {
+    const auto found = std::ranges::find(models, wanted);
+    if (found == models.end()) return std::nullopt;
+    return found - models.begin();
+  }
+  bool fits_curve() const { return uses_curve(models.back()); }
+  bool learns_correction() const { return forecast.corrected && is_corrected(models.back()); }
+  /// Of an index into `models`. The fit of `population` serves `uncorrected` too.
+  bool has_own_fit(std::size_t index) const {
+    return is_corrected(models[index]) ||
+           (uses_curve(models[index]) && !index_of(StudyModel::population));
   }
   /// Of an index into `models`.
   std::string model_name(std::size_t index) const {
@@ -84,6 +118,14 @@ struct BootstrapSplit {
 
 BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::size_t replicate);
 
+/// What a replicate learns before its fits, from its training patients alone. Each counts once,
+/// since copies would overstate the evidence.
+struct PreparedReplicate {
+  ErrorFamily error;
+  std::optional<QuickModel> quick;  ///< if the study learns a correction
+  Correction correction;
+};
+
 struct Study {
   /// Converts the values to the rule's unit, so that their own unit cannot change a result.
   Study(const Dataset& data, EvaluateOptions given);
@@ -97,9 +139,8 @@ struct Study {
   BootstrapSplit split_of(std::size_t replicate) const {
     return bootstrap_split(cohort.patients.size(), options.sampler.seed, replicate);
   }
-  /// The error too is chosen from the training patients, or test values could sway it. Each counts
-  /// once, since copies would overstate the evidence.
-  ErrorFamily error_for(std::size_t replicate, const Context& context) const;
+  /// Runs on the CPU.
+  PreparedReplicate prepare(std::size_t replicate, const Context& context) const;
   /// Not if there is no one to test, or nothing but zeros to train on.
   bool can_fit(std::size_t replicate) const;
 

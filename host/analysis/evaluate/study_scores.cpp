@@ -1,5 +1,7 @@
 #include "host/analysis/evaluate/study_scores.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -11,8 +13,11 @@ MetricValue metric_ratio(double part, double whole, Undefined why_not) {
   return whole > 0 ? MetricValue{part / whole} : MetricValue{undefined, why_not};
 }
 
-constexpr std::size_t metric_slots =
+constexpr std::size_t slope_slot =
     probability_metric_names.size() + threshold_rule_names.size() * decision_metric_names.size();
+constexpr std::array skill_comparators{std::pair{StudyModel::constant, "skill_constant"},
+                                       std::pair{StudyModel::landmark, "skill_landmark"}};
+constexpr std::size_t metric_slots = slope_slot + 1 + skill_comparators.size();
 
 /// In the order of Undefined.
 constexpr std::array undefined_reasons{"",
@@ -23,16 +28,9 @@ constexpr std::array undefined_reasons{"",
                                        "no events",
                                        "no patients without an event",
                                        "no event rate in training",
-                                       "no forecast reached the threshold"};
-
-/// Most forecasts are low, so the low bins are narrow.
-constexpr std::array calibration_edges{0.0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.6, 0.75, 0.9, 1.0};
-constexpr std::size_t calibration_bins = calibration_edges.size() - 1;
-
-std::size_t calibration_bin(double probability) {
-  const auto* inner = calibration_edges.begin() + 1;
-  return std::upper_bound(inner, calibration_edges.end() - 1, probability) - inner;
-}
+                                       "no forecast reached the threshold",
+                                       "forecasts of events and non-events do not overlap",
+                                       "the comparator made no error"};
 
 /// Fills `scored`, or says why the set cannot be scored.
 Undefined gather_scored(const LandmarkResult& landmark, const std::vector<double>& probabilities,
@@ -131,6 +129,30 @@ MetricChoice probability_metric(std::string_view name) {
   return {name, static_cast<std::size_t>(std::ranges::find(names, name) - names.begin())};
 }
 
+MetricChoice slope_metric() { return {"calibration_slope", slope_slot}; }
+
+std::vector<Skill> skills(const EvaluateOptions& options) {
+  std::vector<Skill> all;
+  for (std::size_t slot = slope_slot; const auto& [model, name] : skill_comparators) {
+    ++slot;
+    if (const auto comparator = options.index_of(model)) all.push_back({{name, slot}, *comparator});
+  }
+  return all;
+}
+
+std::vector<MetricChoice> model_metrics(const EvaluateOptions& options) {
+  std::vector<MetricChoice> metrics = all_metrics_under(options.threshold);
+  metrics.push_back(slope_metric());
+  for (const Skill& skill : skills(options)) metrics.push_back(skill.metric);
+  return metrics;
+}
+
+std::string with_interval(const MetricSummary& summary) {
+  if (std::isnan(summary.mean)) return "NA";
+  if (std::isnan(summary.lower)) return fmt::format("{:.3f}", summary.mean);
+  return fmt::format("{:.3f} ({:.3f} to {:.3f})", summary.mean, summary.lower, summary.upper);
+}
+
 std::vector<Contrast> contrasts(const EvaluateOptions& options) {
   std::vector<Contrast> all;
   for (std::size_t model = 0; model < options.models.size(); ++model) all.push_back({model});
@@ -144,7 +166,7 @@ StudyScores::StudyScores(const EvaluateOptions& options)
     : options_(options),
       series_(options.landmarks.size() * options.models.size() * metric_slots),
       totals_(options.landmarks.size()),
-      bins_(options.models.size()) {}
+      pooled_(options.models.size() + 1) {}
 
 std::size_t StudyScores::place(std::size_t landmark, std::size_t model, std::size_t slot) const {
   return (landmark * options_.models.size() + model) * metric_slots + slot;
@@ -163,17 +185,14 @@ MetricValue StudyScores::threshold(ThresholdRule rule, const ScoredSet& set,
           std::isnan(landmark.training_rate) ? Undefined::no_training_rate : Undefined::no};
 }
 
-/// One value for each slot. Also adds the forecasts to the calibration bins.
-std::vector<MetricValue> StudyScores::score(const LandmarkResult& landmark, std::size_t model) {
+/// One value for each slot, those of the skills to be filled in. Adds the forecasts to `pooled`.
+std::vector<MetricValue> StudyScores::score(const LandmarkResult& landmark, std::size_t model,
+                                            std::vector<ScoredForecast>& pooled) const {
   std::vector<ScoredForecast> scored;
   const Undefined why = gather_scored(landmark, landmark.models[model].probability, scored);
   if (why != Undefined::no) return {metric_slots, MetricValue{undefined, why}};
-  for (const auto& [probability, event, weight] : scored) {
-    BinSums& bin = bins_[model][replicates_ * calibration_bins + calibration_bin(probability)];
-    bin.weight += weight;
-    bin.expected += weight * probability;
-    bin.events += event ? weight : 0;
-  }
+  pooled.insert(pooled.end(), scored.begin(), scored.end());
+  MetricValue slope{calibration_slope(scored)};
   const ScoredSet set(std::move(scored));
   const ProbabilityMetrics of_probabilities = set.probability_metrics();
   std::vector<MetricValue> values(of_probabilities.begin(), of_probabilities.end());
@@ -182,25 +201,58 @@ std::vector<MetricValue> StudyScores::score(const LandmarkResult& landmark, std:
         set.decision_metrics(threshold(static_cast<ThresholdRule>(rule), set, landmark, model));
     values.insert(values.end(), of_decisions.begin(), of_decisions.end());
   }
+  const Undefined why_no_auc = values[probability_metric("auc").slot].why;
+  if (std::isnan(slope.value))
+    slope.why = why_no_auc == Undefined::no ? Undefined::no_overlap : why_no_auc;
+  values.push_back(slope);
+  values.resize(metric_slots);
   return values;
 }
 
+void StudyScores::add_skills(std::size_t landmark) {
+  const auto brier = [&](std::size_t model) {
+    const Series& series = series_[place(landmark, model, probability_metric("brier").slot)];
+    return MetricValue{series.values.back(), series.reasons.back()};
+  };
+  for (const auto& [metric, comparator] : skills(options_)) {
+    const MetricValue theirs = brier(comparator);
+    for (std::size_t model = 0; model < options_.models.size(); ++model) {
+      MetricValue ratio = brier(model);
+      if (ratio.why == Undefined::no) {
+        ratio = theirs.why != Undefined::no
+                    ? theirs
+                    : metric_ratio(ratio.value, theirs.value, Undefined::perfect_comparator);
+      }
+      Series& series = series_[place(landmark, model, metric.slot)];
+      series.values.back() = 1 - ratio.value;
+      series.reasons.back() = ratio.why;
+    }
+  }
+}
+
 void StudyScores::add(const ReplicateResult& replicate) {
-  for (std::vector<BinSums>& bins : bins_) bins.resize(bins.size() + calibration_bins);
+  std::vector<std::vector<ScoredForecast>> pooled(pooled_.size());
   for (std::size_t l = 0; l < replicate.landmarks.size(); ++l) {
     for (const WindowOutcome& outcome : replicate.landmarks[l].outcomes) {
       totals_[l].at_risk += outcome.at_risk() ? 1 : 0;
       totals_[l].events += outcome.status == WindowStatus::event ? 1 : 0;
     }
     for (std::size_t model = 0; model < options_.models.size(); ++model) {
-      const std::vector<MetricValue> values = score(replicate.landmarks[l], model);
+      const std::vector<MetricValue> values = score(replicate.landmarks[l], model, pooled[model]);
       for (std::size_t slot = 0; slot < metric_slots; ++slot) {
         Series& series = series_[place(l, model, slot)];
         series.values.push_back(values[slot].value);
         series.reasons.push_back(values[slot].why);
       }
     }
+    add_skills(l);
+    std::vector<ScoredForecast> everyone;
+    const std::vector<double> certain(replicate.test_patients.size(), 1);
+    if (gather_scored(replicate.landmarks[l], certain, everyone) == Undefined::no)
+      pooled.back().insert(pooled.back().end(), everyone.begin(), everyone.end());
   }
+  for (std::size_t model = 0; model < pooled.size(); ++model)
+    pooled_[model].emplace_back(pooled[model]);
   ++replicates_;
 }
 
@@ -210,10 +262,51 @@ MetricSummary StudyScores::over_replicates(std::vector<double> values) const {
   summary.replicates = values.size();
   summary.mean = mean(values);
   if (values.size() < 2) return summary;
+  if (values.size() < options_.percentiles_from && options_.interval < 1) {
+    const auto count = static_cast<double>(values.size());
+    const double reach = student_t_quantile((1 + options_.interval) / 2, count - 1) *
+                         standard_deviation(values) * std::sqrt(1 + 1 / count);
+    summary.lower = summary.mean - reach;
+    summary.upper = summary.mean + reach;
+    return summary;
+  }
   const Interval interval = central_interval(values, options_.interval);
   summary.lower = interval.lower;
   summary.upper = interval.upper;
   return summary;
+}
+
+std::string StudyScores::describe_intervals() const {
+  if (replicates_ < 2) return "no intervals, as there is one replicate";
+  const bool student = replicates_ < options_.percentiles_from && options_.interval < 1;
+  return fmt::format("{:g}% {} intervals over {}", 100 * options_.interval,
+                     student ? "Student's prediction" : "percentile",
+                     counted(replicates_, "replicate"));
+}
+
+double StudyScores::over_landmarks(std::size_t replicate, Contrast contrast,
+                                   MetricChoice metric) const {
+  const auto [model, baseline] = contrast;
+  if (metric.slot == slope_slot)
+    return pooled_[model][replicate].slope - (baseline ? pooled_[*baseline][replicate].slope : 0);
+  std::optional<std::size_t> comparator;
+  if (metric.slot > slope_slot)
+    comparator = options_.index_of(skill_comparators.at(metric.slot - slope_slot - 1).first);
+  const std::size_t slot = comparator ? probability_metric("brier").slot : metric.slot;
+  double sum = 0;
+  double divisor = 0;  // the number of landmarks, or the comparator's sum
+  for (std::size_t l = 0; l < options_.landmarks.size(); ++l) {
+    const auto value_of = [&](std::size_t of) {
+      return series_[place(l, of, slot)].values[replicate];
+    };
+    const double value = value_of(model) - (baseline ? value_of(*baseline) : 0);
+    const double share = comparator ? value_of(*comparator) : 1;
+    if (std::isnan(value) || std::isnan(share)) continue;
+    sum += value;
+    divisor += share;
+  }
+  if (divisor == 0) return undefined;
+  return comparator ? (baseline ? 0 : 1) - sum / divisor : sum / divisor;
 }
 
 MetricSummary StudyScores::summary(Landmark landmark, Contrast contrast,
@@ -229,12 +322,10 @@ MetricSummary StudyScores::summary(Landmark landmark, Contrast contrast,
       if (series.reasons[replicate] != Undefined::no) reasons.insert(series.reasons[replicate]);
       return series.values[replicate];
     };
-    std::vector<double> defined;
-    for (std::size_t l = first; l < end; ++l) {
-      const double value = value_of(l, model) - (baseline ? value_of(l, *baseline) : 0);
-      if (!std::isnan(value)) defined.push_back(value);
-    }
-    values.push_back(mean(defined));
+    double value = undefined;
+    for (std::size_t l = first; l < end; ++l)
+      value = value_of(l, model) - (baseline ? value_of(l, *baseline) : 0);
+    values.push_back(landmark ? value : over_landmarks(replicate, contrast, metric));
   }
   MetricSummary summary = over_replicates(std::move(values));
   if (summary.missing == 0) return summary;
@@ -245,25 +336,49 @@ MetricSummary StudyScores::summary(Landmark landmark, Contrast contrast,
   return summary;
 }
 
+/// A replicate's rate counts towards the interval if it has more than `least` forecasts there.
+CalibrationBin StudyScores::pooled_bin(std::size_t model, SumsOf sums, std::size_t bin,
+                                       double least) const {
+  PooledScores::Sums total;
+  std::vector<double> rates;
+  for (const PooledScores& replicate : pooled_[model]) {
+    const auto [weight, expected, events] = (replicate.*sums)[bin];
+    total = {total.weight + weight, total.expected + expected, total.events + events};
+    rates.push_back(weight > least ? events / weight : undefined);
+  }
+  MetricSummary observed = over_replicates(std::move(rates));
+  observed.mean = total.events / total.weight;
+  if (observed.missing > 0) observed.reason = "no forecast in this range";
+  return {total.weight / static_cast<double>(replicates_), total.expected / total.weight, observed};
+}
+
 std::vector<CalibrationBin> StudyScores::calibration(std::size_t model) const {
   std::vector<CalibrationBin> bins;
-  for (std::size_t bin = 0; bin < calibration_bins; ++bin) {
-    BinSums total;
-    std::vector<double> rates;
-    for (std::size_t replicate = 0; replicate < replicates_; ++replicate) {
-      const BinSums& sums = bins_[model][replicate * calibration_bins + bin];
-      total = {total.weight + sums.weight, total.expected + sums.expected,
-               total.events + sums.events};
-      rates.push_back(sums.events / sums.weight);
-    }
-    MetricSummary observed = over_replicates(std::move(rates));
-    observed.mean = total.events / total.weight;
-    if (observed.missing > 0) observed.reason = "no forecast in this range";
-    bins.push_back({calibration_edges[bin], calibration_edges[bin + 1],
-                    total.weight / static_cast<double>(replicates_), total.expected / total.weight,
-                    observed});
-  }
+  for (std::size_t bin = 0; bin + 1 < calibration_edges.size(); ++bin)
+    bins.push_back(pooled_bin(model, &PooledScores::bins, bin, 0));
   return bins;
+}
+
+std::vector<CalibrationBin> StudyScores::smooth_calibration(std::size_t model) const {
+  constexpr double fewest_forecasts = 5;  // in an average replicate
+  std::vector<CalibrationBin> points;
+  for (std::size_t k = 0; replicates_ > 0 && k < pooled_[model].front().smooth.size(); ++k) {
+    CalibrationBin point = pooled_bin(model, &PooledScores::smooth, k, 1);
+    if (point.forecasts >= fewest_forecasts) points.push_back(std::move(point));
+  }
+  return points;
+}
+
+std::vector<MetricSummary> StudyScores::net_benefit(std::optional<std::size_t> model) const {
+  std::vector<MetricSummary> curve;
+  for (std::size_t k = 0; k < decision_points; ++k) {
+    std::vector<double> values;
+    for (const PooledScores& replicate : model ? pooled_[*model] : pooled_.back())
+      values.push_back(replicate.net_benefit[k]);
+    curve.push_back(over_replicates(std::move(values)));
+    if (curve.back().missing > 0) curve.back().reason = "no forecast was scored";
+  }
+  return curve;
 }
 
 }  // namespace nadir

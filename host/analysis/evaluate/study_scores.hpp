@@ -9,17 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "host/analysis/evaluate/pooled_scores.hpp"
 #include "host/analysis/evaluate/replicate.hpp"
 #include "host/core/statistics.hpp"
 
 namespace nadir {
-
-/// A patient whose outcome is known.
-struct ScoredForecast {
-  double probability = 0;
-  bool event = false;
-  double weight = 1;
-};
 
 /// Why a metric has no value.
 enum class Undefined : std::uint8_t {
@@ -32,6 +26,8 @@ enum class Undefined : std::uint8_t {
   no_non_events,
   no_training_rate,
   no_positive_forecast,
+  no_overlap,
+  perfect_comparator,
 };
 
 struct MetricValue {
@@ -91,6 +87,18 @@ std::vector<MetricChoice> decision_metrics_under(ThresholdRule rule);
 std::vector<MetricChoice> all_metrics_under(ThresholdRule rule);
 /// One of `probability_metric_names`.
 MetricChoice probability_metric(std::string_view name);
+MetricChoice slope_metric();
+
+/// 1 less the ratio of a model's Brier score to the comparator's.
+struct Skill {
+  MetricChoice metric;
+  std::size_t comparator = 0;  ///< an index into the models
+};
+
+/// Against those of `constant` and `landmark` that the study has.
+std::vector<Skill> skills(const EvaluateOptions& options);
+/// Those under the study's own threshold, then the calibration slope and the skills.
+std::vector<MetricChoice> model_metrics(const EvaluateOptions& options);
 
 /// A model's metric, less any simpler model's in the same replicate and at the same landmark.
 struct Contrast {
@@ -111,10 +119,11 @@ struct MetricSummary {
   std::string reason;  ///< why, if any is missing
 };
 
-/// The forecasts of all landmarks within a range of probabilities.
+/// "0.120 (0.050 to 0.190)", as far as there are values.
+std::string with_interval(const MetricSummary& summary);
+
+/// The forecasts of all landmarks within a range of probabilities, or near a probability.
 struct CalibrationBin {
-  double from = 0;
-  double to = 0;
   double forecasts = 0;  ///< weighted, in an average replicate
   double expected = undefined;
   MetricSummary observed;  ///< its mean is over all replicates' forecasts together
@@ -130,6 +139,7 @@ struct TestCounts {
 class StudyScores {
  public:
   /// No landmark means each replicate's mean over the landmarks at which the metric is defined.
+  /// A skill is then of the mean Brier scores, and the slope of all the forecasts together.
   using Landmark = std::optional<std::size_t>;
 
   explicit StudyScores(const EvaluateOptions& options);
@@ -143,7 +153,14 @@ class StudyScores {
   }
 
   MetricSummary summary(Landmark landmark, Contrast contrast, MetricChoice metric) const;
+  /// Between each two `calibration_edges`.
   std::vector<CalibrationBin> calibration(std::size_t model) const;
+  /// Where there are enough forecasts.
+  std::vector<CalibrationBin> smooth_calibration(std::size_t model) const;
+  /// At each `decision_threshold`. With no model, of acting on every patient.
+  std::vector<MetricSummary> net_benefit(std::optional<std::size_t> model) const;
+  /// "95% percentile intervals over 100 replicates", ...
+  std::string describe_intervals() const;
   TestCounts counts(std::size_t landmark) const {
     const auto count = static_cast<double>(replicates_);
     return {totals_[landmark].at_risk / count, totals_[landmark].events / count};
@@ -159,14 +176,15 @@ class StudyScores {
     std::vector<Undefined> reasons;
   };
 
-  struct BinSums {
-    double weight = 0;
-    double expected = 0;
-    double events = 0;
-  };
+  using SumsOf = std::vector<PooledScores::Sums> PooledScores::*;
 
   std::size_t place(std::size_t landmark, std::size_t model, std::size_t slot) const;
-  std::vector<MetricValue> score(const LandmarkResult& landmark, std::size_t model);
+  std::vector<MetricValue> score(const LandmarkResult& landmark, std::size_t model,
+                                 std::vector<ScoredForecast>& pooled) const;
+  void add_skills(std::size_t landmark);
+  /// One replicate's value for `summary` with no landmark.
+  double over_landmarks(std::size_t replicate, Contrast contrast, MetricChoice metric) const;
+  CalibrationBin pooled_bin(std::size_t model, SumsOf sums, std::size_t bin, double least) const;
   MetricValue threshold(ThresholdRule rule, const ScoredSet& set, const LandmarkResult& landmark,
                         std::size_t model) const;
   MetricSummary over_replicates(std::vector<double> values) const;
@@ -175,7 +193,8 @@ class StudyScores {
   std::size_t replicates_ = 0;
   std::vector<Series> series_;
   std::vector<TestCounts> totals_;
-  std::vector<std::vector<BinSums>> bins_;  ///< [model][replicate][bin]
+  /// [model][replicate], and last for a forecast of 1 for everyone.
+  std::vector<std::vector<PooledScores>> pooled_;
 };
 
 }  // namespace nadir

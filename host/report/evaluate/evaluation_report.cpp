@@ -11,7 +11,8 @@ namespace nadir {
 namespace {
 
 Colour model_colour(StudyModel model) {
-  constexpr std::array colours{Colour::orange, Colour::blue, Colour::green};
+  constexpr std::array colours{Colour::orange, Colour::blue,   Colour::green,
+                               Colour::grey,   Colour::purple, Colour::sky};
   return colours.at(static_cast<std::size_t>(model));
 }
 
@@ -33,14 +34,16 @@ std::string metric_title(std::string_view name) {
   if (name == "auc") return "AUC";
   if (name == "brier") return "Brier score";
   if (name == "calibration") return "Forecast minus observed";
+  if (name == slope_metric().name) return "Calibration slope";
+  if (name.starts_with("skill_"))
+    return fmt::format("Skill against {}", name.substr(name.find('_') + 1));
   std::string title(name);
   title.front() = static_cast<char>(std::toupper(title.front()));
   return title;
 }
 
 std::string describe_bands(const StudyScores& scores) {
-  return fmt::format("Means and {:g}% percentile intervals over {}.",
-                     100 * scores.options().interval, counted(scores.replicates(), "replicate"));
+  return fmt::format("Means, with {}.", scores.describe_intervals());
 }
 
 Panel landmark_panel(const EvaluateOptions& options, Axis y) {
@@ -96,6 +99,59 @@ Figure metrics_figure(const StudyScores& scores, ThresholdRule rule) {
   return figure;
 }
 
+/// The skills stand for the differences from `constant`.
+bool worth_showing(Contrast pair, const EvaluateOptions& options) {
+  return pair.baseline && options.models[*pair.baseline] != StudyModel::constant;
+}
+
+Figure skill_figure(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  Figure figure{.name = "skill",
+                .title = "Skill by landmark",
+                .caption = describe_bands(scores) +
+                           " Skill is 1 less the ratio of a Brier score to the comparator's: above "
+                           "0 is better. The axis stops at -1."};
+  for (const auto& [metric, comparator] : skills(options)) {
+    Panel panel =
+        landmark_panel(options, {.label = metric_title(metric.name), .min = -1, .max = 1});
+    panel.layers.push_back(horizontal_rule(0));
+    for (std::size_t model = 0; model < options.models.size(); ++model) {
+      if (model != comparator && options.models[model] != StudyModel::constant)
+        add_metric(panel, scores, {model}, metric);
+    }
+    figure.panels.push_back(std::move(panel));
+  }
+  return figure;
+}
+
+Figure decision_figure(const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  const auto curve = [&](std::optional<std::size_t> model, Layer layer) {
+    for (std::size_t k = 0; const MetricSummary& benefit : scores.net_benefit(model))
+      layer.add(decision_threshold(k++), benefit.mean);
+    return layer;
+  };
+  const Layer everyone =
+      curve({}, {.label = "act on everyone", .colour = Colour::black, .stroke = Stroke::dashed});
+  // No forecast can gain more than the event rate, which is about where every curve starts.
+  const double top = std::fmax(everyone.y.front() + decision_threshold(0), 0.01) * 1.1;
+  Panel panel{.x = {.label = "Risk at which one would act", .min = 0, .max = 1},
+              .y = {.label = "Net benefit", .min = -top / 4, .max = top},
+              .layers = {horizontal_rule(0), everyone}};
+  for (std::size_t model = 0; model < options.models.size(); ++model) {
+    panel.layers.push_back(curve(model, {.label = options.model_name(model),
+                                         .colour = model_colour(options.models[model])}));
+  }
+  return {.name = "decision_curve",
+          .title = "Decision curve",
+          .caption =
+              "Events caught for each patient, less false alarms weighted by the odds of the risk "
+              "at which one would act. A model is of use where it is above both 0, which is acting "
+              "on no one, and acting on everyone. Landmarks are pooled; decision_curve.csv has the "
+              "intervals.",
+          .panels = {panel}};
+}
+
 Figure differences_figure(const StudyScores& scores) {
   const EvaluateOptions& options = scores.options();
   Figure figure{
@@ -104,7 +160,7 @@ Figure differences_figure(const StudyScores& scores) {
       .caption = describe_bands(scores) + " A higher AUC and a lower Brier score are better.",
       .columns = 2};
   for (const auto& [model, baseline] : contrasts(options)) {
-    if (!baseline) continue;
+    if (!worth_showing({model, baseline}, options)) continue;
     for (const std::string_view name : {"auc", "brier"}) {
       Panel panel = landmark_panel(options, {"Difference in " + metric_title(name)});
       panel.title = options.model_name(model) + " minus " + options.model_name(*baseline);
@@ -118,19 +174,22 @@ Figure differences_figure(const StudyScores& scores) {
 
 Figure calibration_figure(const StudyScores& scores) {
   const EvaluateOptions& options = scores.options();
-  Figure figure{
-      .name = "calibration",
-      .title = "Calibration",
-      .caption = describe_bands(scores) + " The forecasts of all landmarks are pooled in bins."};
+  Figure figure{.name = "calibration",
+                .title = "Calibration",
+                .caption = describe_bands(scores) +
+                           " The forecasts of all landmarks are pooled: smoothed for the line and "
+                           "its band, and in bins for the points."};
   for (std::size_t model = 0; model < options.models.size(); ++model) {
-    Layer layer{.mark = Mark::points, .colour = model_colour(options.models[model])};
-    for (const CalibrationBin& bin : scores.calibration(model)) {
-      layer.add(bin.expected, bin.observed.mean, bin.observed.lower, bin.observed.upper);
-    }
+    Layer line{.colour = model_colour(options.models[model])};
+    for (const CalibrationBin& near : scores.smooth_calibration(model))
+      line.add(near.expected, near.observed.mean, near.observed.lower, near.observed.upper);
+    Layer points{.mark = Mark::points, .colour = line.colour};
+    for (const CalibrationBin& bin : scores.calibration(model))
+      points.add(bin.expected, bin.observed.mean);
     figure.panels.push_back({options.model_name(model),
                              {.label = "Forecast probability", .min = 0, .max = 1},
                              {.label = "Observed rate", .min = 0, .max = 1},
-                             {diagonal(0, 1), layer}});
+                             {diagonal(0, 1), line, points}});
   }
   return figure;
 }
@@ -144,7 +203,7 @@ Figure diagnostics_figure(const EvaluateOptions& options, const FitTally& tally)
                                       {"Largest error of a forecast", &tally.worst_mcse}}) {
     Panel panel = landmark_panel(options, {label});
     for (std::size_t model = 0; model < options.models.size(); ++model) {
-      if (options.models[model] == StudyModel::linear) continue;
+      if (!options.has_own_fit(model)) continue;
       Layer layer{.mark = Mark::points,
                   .label = options.model_name(model),
                   .colour = model_colour(options.models[model])};
@@ -158,30 +217,50 @@ Figure diagnostics_figure(const EvaluateOptions& options, const FitTally& tally)
   return figure;
 }
 
-std::string with_interval(const MetricSummary& summary) {
-  if (std::isnan(summary.mean)) return "NA";
-  if (std::isnan(summary.lower)) return fmt::format("{:.3f}", summary.mean);
-  return fmt::format("{:.3f} ({:.3f} to {:.3f})", summary.mean, summary.lower, summary.upper);
-}
-
-ResultTable overall_table(const EvaluateOptions& options, const StudyScores& scores) {
+ResultTable summary_table(const StudyScores& scores, std::string title,
+                          const std::vector<Contrast>& rows,
+                          const std::vector<MetricChoice>& metrics) {
+  const EvaluateOptions& options = scores.options();
   ResultTable table{
       .columns = {"Model"},
-      .title = "Means over the landmarks",
-      .caption = fmt::format("With {:g}% percentile intervals over the replicates, each of which "
-                             "averages the landmarks at which the metric is defined.",
-                             100 * options.interval)};
-  constexpr std::array metrics{"auc", "brier", "calibration"};
-  for (const char* name : metrics) table.columns.push_back(metric_title(name));
-  for (const auto& [model, baseline] : contrasts(options)) {
+      .title = std::move(title),
+      .caption = describe_bands(scores) +
+                 " Each replicate takes the landmarks at which the metric is defined."};
+  for (const MetricChoice metric : metrics) table.columns.push_back(metric_title(metric.name));
+  for (const auto& [model, baseline] : rows) {
     auto& row = table.rows.emplace_back(
         1, options.model_name(model) + (baseline ? " minus " + options.model_name(*baseline) : ""));
-    for (const char* name : metrics) {
-      row.emplace_back(
-          with_interval(scores.summary({}, {model, baseline}, probability_metric(name))));
-    }
+    for (const MetricChoice metric : metrics)
+      row.emplace_back(with_interval(scores.summary({}, {model, baseline}, metric)));
   }
   return table;
+}
+
+void add_performance(Result& result, const StudyScores& scores) {
+  const EvaluateOptions& options = scores.options();
+  std::vector<Contrast> models;
+  std::vector<Contrast> pairs;
+  for (const Contrast& contrast : contrasts(options)) {
+    if (!contrast.baseline) models.push_back(contrast);
+    if (worth_showing(contrast, options)) pairs.push_back(contrast);
+  }
+  std::vector metrics{probability_metric("auc"), probability_metric("brier"),
+                      probability_metric("calibration")};
+  const ResultTable differences =
+      summary_table(scores, "Differences over the landmarks", pairs, metrics);
+  metrics.push_back(slope_metric());
+  const ResultTable overall = summary_table(scores, "Means over the landmarks", models, metrics);
+  result.show(overall);
+  auto& items = result.report.sections.emplace_back(ReportSection{"Performance"}).items;
+  metrics.clear();
+  for (const Skill& skill : skills(options)) metrics.push_back(skill.metric);
+  if (!metrics.empty() && models.size() > 1) {
+    items.emplace_back(summary_table(scores, "Skill over the landmarks", models, metrics));
+    items.emplace_back(skill_figure(scores));
+  }
+  items.insert(items.end(), {overall, metrics_figure(scores, options.threshold),
+                             calibration_figure(scores), decision_figure(scores)});
+  if (!pairs.empty()) items.insert(items.end(), {differences, differences_figure(scores)});
 }
 
 ResultTable missing_table(const EvaluateOptions& options, const StudyScores& scores) {
@@ -206,7 +285,7 @@ std::string model_methods(const EvaluateOptions& options, const FitTally& tally,
       "The hierarchical {} model with {} error and {} tails was fitted {}{}. Any bare zero was "
       "taken as {}. {} A fit counted as converged with R-hat at most {:g} and bulk and tail ESS at "
       "least {:g} for the population parameters, and a Monte Carlo error of at most {:g} on every "
-      "forecast. ",
+      "forecast of the curve. ",
       options.model.spec.curve.name, fmt::join(tally.errors, " or "),
       fmt::join(tally.tails, " or "),
       options.training_only
@@ -219,6 +298,41 @@ std::string model_methods(const EvaluateOptions& options, const FitTally& tally,
           : "",
       fmt::join(tally.zeros, ", or "), describe_forecast(forecast),
       options.sampler.rule.shared_r_hat, options.sampler.rule.shared_ess, options.max_mcse);
+}
+
+std::string correction_methods(const FitTally& tally) {
+  const std::vector<double>& weights = tally.correction_weights;
+  if (weights.empty()) return "";
+  return fmt::format(
+      "In each replicate, the distinct training patients were forecast at every cycle as if new, "
+      "and a penalised discrete-time hazard model was fitted to what followed, from the curve's "
+      "own hazard and features of the history. Forecasts were blended with it where "
+      "cross-validation over those patients showed a gain, which was in {} of {}. ",
+      std::ranges::count_if(weights, [](double weight) { return weight > 0; }),
+      counted(weights.size(), "replicate"));
+}
+
+std::string comparator_methods(const EvaluateOptions& options) {
+  std::string text;
+  if (options.index_of(StudyModel::uncorrected))
+    text += "The uncorrected model was the curve's own forecast, without covariates. ";
+  if (options.index_of(StudyModel::constant))
+    text +=
+        "The constant model was the event rate among training patients at risk at the landmark. ";
+  if (options.index_of(StudyModel::linear)) {
+    text += fmt::format("The linear model extrapolated the last two values, with an error SD {}. ",
+                        options.linear_sd ? fmt::format("of {:g}", *options.linear_sd)
+                                          : "estimated from the training patients");
+  }
+  if (options.index_of(StudyModel::landmark)) {
+    text +=
+        "The landmark model was a ridge logistic regression, pooled over the landmarks, on the "
+        "last log value; its distances from the progression threshold, the nadir and the first "
+        "value; its slope; the landmark; and the time since the last visit. ";
+  }
+  if (!skills(options).empty())
+    text += "Skill was 1 less the ratio of a model's Brier score to a comparator's. ";
+  return text;
 }
 
 std::string study_methods(const Evaluation& evaluation) {
@@ -238,32 +352,23 @@ std::string study_methods(const Evaluation& evaluation) {
                             : "");
   }
   text += model_methods(options, evaluation.fits, forecast);
-  if (options.models.front() == StudyModel::linear) {
-    text += fmt::format("The linear model extrapolated the last two values, with an error SD {}. ",
-                        options.linear_sd ? fmt::format("of {:g}", *options.linear_sd)
-                                          : "estimated from the training patients");
-  }
+  text += correction_methods(evaluation.fits) + comparator_methods(options);
   return text + fmt::format(
                     "Test patients still followed and free of progression at the landmark were "
-                    "scored, {}. The threshold was {}.",
+                    "scored, {}. The threshold was {}. Results are means, with {}.",
                     options.lost == LostPatients::weighted
                         ? "weighted by the inverse Kaplan-Meier probability of censoring"
                         : "counting any visit in the window without progression as a non-event",
-                    describe_threshold(options.threshold, options));
+                    describe_threshold(options.threshold, options),
+                    evaluation.scores->describe_intervals());
 }
 
 void add_study_sections(Result& result, const Evaluation& evaluation) {
   const StudyScores& scores = *evaluation.scores;
   const EvaluateOptions& options = scores.options();
   const FitTally& tally = evaluation.fits;
-  const ResultTable overall = overall_table(options, scores);
-  result.show(overall);
+  add_performance(result, scores);
   std::vector<ReportSection>& sections = result.report.sections;
-  sections.push_back(
-      {"Performance",
-       {overall, metrics_figure(scores, options.threshold), calibration_figure(scores)}});
-  if (options.models.size() > 1) sections.back().items.emplace_back(differences_figure(scores));
-
   ResultTable at_risk = evaluation.tables.at("at_risk");
   sections.push_back({"Numbers at risk", {at_risk_figure(options, at_risk)}});
   at_risk.columns = {"Landmark",
