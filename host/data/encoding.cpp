@@ -173,6 +173,29 @@ Design Encoding::apply(const CovariateValues& values, PatientList patients) cons
   return design;
 }
 
+std::vector<std::string> Encoding::cautions(const CovariateValues& values,
+                                            std::size_t patients) const {
+  std::vector<std::string> sentences(patients);
+  const auto everyone = every_patient(values);
+  for (const Term& term : terms_) {
+    const Covariate& variable =
+        *std::ranges::find(values.variables, term.variable, &Covariate::name);
+    const std::vector<double> held =
+        term.breaks.empty() ? term_values(variable, term, everyone) : variable.values;
+    for (std::size_t i = 0; i < patients; ++i) {
+      if (!std::isnan(held[i])) continue;
+      if (!sentences[i].empty()) sentences[i] += ' ';
+      sentences[i] +=
+          std::isnan(variable.values[i])
+              ? fmt::format("{} is missing, and taken as the fit's mean.", variable.name)
+              : fmt::format("The fit saw no patient with {} = {}, so that counts as missing.",
+                            variable.name,
+                            variable.levels.at(static_cast<std::size_t>(variable.values[i])));
+    }
+  }
+  return sentences;
+}
+
 Design Encoding::apply(const CovariateValues& values) const {
   return apply(values, every_patient(values));
 }

@@ -54,6 +54,8 @@ class Encoding {
   /// A level that training never saw counts as missing.
   Design apply(const CovariateValues& values, std::span<const std::size_t> patients) const;
   Design apply(const CovariateValues& values) const;  ///< to every patient
+  /// For each patient, a sentence for each covariate that `apply` takes as missing.
+  std::vector<std::string> cautions(const CovariateValues& values, std::size_t patients) const;
 
   const std::vector<Term>& terms() const { return terms_; }
   const std::vector<Column>& columns() const { return columns_; }

@@ -96,8 +96,12 @@ Design design_of_new_patients(Prediction& prediction, const Dataset& data,
   const Covariates covariates(data, prediction.cohort, *encoding);
   add_provenance(prediction.cohort, covariates);
   std::ranges::copy(covariates.notes(), std::back_inserter(prediction.findings.verdict));
-  return encoding->apply(
-      covariates.at(std::min(encoding->landmark(), landmark.value_or(INFINITY))));
+  const CovariateValues values =
+      covariates.at(std::min(encoding->landmark(), landmark.value_or(INFINITY)));
+  for (auto made = prediction.patients.begin();
+       std::string & caution : encoding->cautions(values, prediction.patients.size()))
+    made++->caution = std::move(caution);
+  return encoding->apply(values);
 }
 
 std::vector<double> reported_cycles(const std::vector<double>& wanted, double horizon) {
@@ -145,6 +149,18 @@ std::optional<double> given_landmark(const Prediction& prediction, std::optional
                                                       day, last_visit, prediction.forecast.cycle));
   }
   return day;
+}
+
+std::string both(const std::string& sentences, const std::string& more) {
+  return sentences + (sentences.empty() || more.empty() ? "" : " ") + more;
+}
+
+std::string caution_for_all(const SavedModel& model, const ForecastOptions& asked) {
+  return both(model.converged ? "" : "The fit had not converged.",
+              model.first_format && asked.corrected
+                  ? "The fit is from nadir 0.1.1, so the forecast is not corrected and may be too "
+                    "high; fit again."
+                  : "");
 }
 
 std::string caution_for(const SavedModel& model, const NewPatient& patient,
@@ -211,7 +227,7 @@ ResultTable new_forecasts_table(const Prediction& prediction) {
                {made.longest_gap, date_or_blank(patient, made.landmark + made.longest_gap),
                 made.landmark, date_or_blank(patient, made.landmark), standing_name(made.standing),
                 finite(made.standing.nadir), significant(finite(high)), made.verdict.converged,
-                made.caution});
+                both(made.caution, prediction.caution)});
     table.rows.push_back(std::move(row));
   }
   return table;
@@ -253,6 +269,7 @@ void add_prediction_verdict(Prediction& prediction) {
       verdict.begin(),
       fmt::format("Converged: {} of {}, of marker progression only and for research use.",
                   count - failed, counted(count, "forecast")));
+  if (!prediction.caution.empty()) verdict.insert(verdict.begin() + 1, prediction.caution);
   if (cautions > most_named) {
     verdict.push_back(
         fmt::format("forecasts.csv has a caution for {} in all.", counted(cautions, "patient")));
@@ -339,15 +356,16 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
   for (const Patient& patient : as_fitted.patients) {
     patients.push_back({&patient, landmark.value_or(patient.last_day())});
   }
+  prediction.patients.resize(patients.size());
   const Design design = design_of_new_patients(prediction, data, landmark);
   ForecastSettings wanted = asked.in_unit(saved.unit);
   wanted.crossing = true;
   const Correction correction = correction_to_use(saved, asked, wanted.rule);
   prediction.correction_weight = correction.weight;
+  prediction.caution = caution_for_all(saved, asked);
   const Predictor predictor(saved, correction.curve_forecast(wanted), options.sampler,
                             options.max_mcse, choose_target(context.device, options.sampler, 0));
 
-  prediction.patients.resize(patients.size());
   std::mutex mutex;
   double finished = 0;
   const auto keep = [&](std::size_t i, const FitResult& fit, const Risk& curve) {
@@ -362,7 +380,7 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
     made.mcse = risk.mcse;
     made.longest_gap = safe_gap(risk, made.standing, forecast, prediction.risk_limit);
     made.verdict = fit.verdict;
-    made.caution = caution_for(saved, patients[i], *fit.draws);
+    made.caution = both(caution_for(saved, patients[i], *fit.draws), made.caution);
     if (i < options.pages)
       made.curves = forecast_curves(prediction, patient, made.landmark, *fit.draws, risk);
     if (i == 0) add_sampler_facts(prediction.findings, fit.backend, fit.sampler);
@@ -376,6 +394,7 @@ Prediction predict(SavedModel model, const Dataset& data, const PredictOptions& 
   prediction.summary = new_effects(prediction);
   add_prediction_verdict(prediction);
   prediction.findings.left_out = prediction.cohort.left_out;
+  prediction.findings.facts["correction_weight"] = correction.weight;
   prediction.findings.facts["unit"] = prediction.cohort.unit;
   return prediction;
 }

@@ -67,7 +67,7 @@ struct PatientForecast {
   /// Of progression within each of Prediction::cycles.
   std::vector<double> risks;
   double mcse = 0;  ///< of the last
-  /// Days after the landmark for which the risk stays within the limit, up to the horizon.
+  /// Days from the landmark until the next visit is due, up to the horizon: see `safe_gap`.
   double longest_gap = 0;
   Verdict verdict;
   /// How the patient is unlike those of the fit; empty if in no way.
@@ -83,6 +83,7 @@ struct Prediction {
   std::vector<double> cycles;  ///< ascending; the last is the horizon
   double risk_limit = 0;
   double correction_weight = 0;  ///< 0 if the forecasts are the curve's own
+  std::string caution;           ///< about the fit, and so for every patient
   std::vector<PatientForecast> patients;
   ResultTable forecasts;         ///< a row a patient
   std::vector<Summary> summary;  ///< of their effects

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "host/core/logistic.hpp"
 #include "host/core/random.hpp"
@@ -142,7 +143,7 @@ class HorizonScore {
   /// The blend of the curve's forecasts with these that has the least Brier score.
   struct Blend {
     double weight = 0;
-    double se = 0;  ///< of the weight, by patient
+    double z = 0;  ///< the weight before it is kept from 0 to 1, over its standard error by patient
     double brier = HUGE_VAL;
   };
 
@@ -162,7 +163,8 @@ class HorizonScore {
       blend.brier +=
           weights_[i] * std::pow(labels_[i] - own(i) - blend.weight * change(forecasts, i), 2);
     }
-    for (const double part : of_patient) blend.se = std::hypot(blend.se, part / spread);
+    blend.z = pull / std::sqrt(std::inner_product(of_patient.begin(), of_patient.end(),
+                                                  of_patient.begin(), 0.0));
     return blend;
   }
 
@@ -218,15 +220,12 @@ Correction learn_correction(const QuickModel& quick, std::span<const Patient* co
     for (std::size_t i = 0; i < examples.size(); ++i)
       unseen.push_back(terms[i].risks(fit.without_fold[examples[i].patient % folds]).back());
     const HorizonScore::Blend blend = score.best_blend(unseen);
-    if (getenv("DBG"))
-      fprintf(stderr, "pen %g w %.2f se %.2f brier %.2f\n", penalty, blend.weight, blend.se,
-              blend.brier);
     if (blend.brier > 1.005 * best.brier) break;
     if (!(blend.brier < best.brier)) continue;
     best = blend;
     correction.coefficients = fit.coefficients;
   }
-  if (!(best.weight > evidence_needed * best.se)) return none;
+  if (!(best.z > evidence_needed)) return none;
   correction.weight = best.weight;
   return correction;
 }

@@ -28,7 +28,8 @@ std::string amount_text(const Prediction& prediction, double value) {
 }
 
 std::string gap_text(const Prediction& prediction, const PatientForecast& made) {
-  const bool whole_horizon = made.risks.back() <= prediction.risk_limit;
+  const bool whole_horizon =
+      made.longest_gap > prediction.forecast.horizon - prediction.forecast.step() / 2;
   return fmt::format("{}{:g} days", whole_horizon ? "at least " : "",
                      significant(made.longest_gap));
 }
@@ -75,7 +76,8 @@ ResultTable page_facts(const Prediction& prediction, const Patient& patient,
                     day_text(patient, end)),
         chance_text(made.risks[k]));
   }
-  add(fmt::format("Longest gap to the next visit with a risk of at most {:g}%",
+  add(fmt::format("Longest gap to the next visit, for a chance of at most {:g}% that the marker "
+                  "has reached the line",
                   100 * prediction.risk_limit),
       fmt::format("{}, to {}", gap_text(prediction, made),
                   day_text(patient, made.landmark + made.longest_gap)));
@@ -102,13 +104,18 @@ ReportSection patient_page(const Prediction& prediction, std::size_t index) {
   if (!made.verdict.converged || !prediction.model.converged) {
     page.items.emplace_back("Sampling did not converge, so this forecast is not reliable.");
   }
-  if (!made.caution.empty()) page.items.emplace_back(made.caution);
+  for (const std::string& caution : {made.caution, prediction.caution}) {
+    if (!caution.empty()) page.items.emplace_back(caution);
+  }
   page.items.emplace_back(page_facts(prediction, patient, made));
-  Panel curve = patient_panel(patient, prediction.cohort, made.curves->marker,
-                              {.error = prediction.model.spec.error.family.scale,
-                               .rule = prediction.forecast.rule,
-                               .landmark = made.landmark,
-                               .time = TimeAxis::calendar});
+  Panel curve = patient_panel(
+      patient, prediction.cohort, made.curves->marker,
+      {.error = prediction.model.spec.error.family.scale,
+       .rule = prediction.forecast.rule,
+       .landmark = made.landmark,
+       .time = TimeAxis::calendar,
+       .zero_limit = prediction.model.spec.error.limit_of_zeros() *
+                     unit_factor(prediction.model.unit, prediction.cohort.unit).value_or(1)});
   curve.title.clear();
   page.items.emplace_back(Figure{
       .name = fmt::format("patient_{}", index + 1),
@@ -125,14 +132,22 @@ std::string prediction_methods(const Prediction& prediction) {
   return fmt::format(
       "A hierarchical {} model with {} and {} had been fitted to {}. Each new patient's "
       "effects were sampled jointly with a choice among {} saved draws of the population, which "
-      "gives the posterior of a refit that includes that patient. Progression was {}. {} The "
-      "longest gap is the longest time within which that chance is at most {:g}%.",
+      "gives the posterior of a refit that includes that patient. Progression was {}. {}{} The "
+      "longest gap ends when that chance, or the chance that the curve has reached the high line, "
+      "passes {:g}%; it is 0 while a high value awaits confirmation.",
       model.spec.curve.name, describe_error(model.spec.error.family, model.unit),
       model.encoding ? counted(model.encoding->columns().size(), "covariate column")
                      : "no covariates",
       counted(model.patients, "patient"), model.population.size(),
       describe_rule(prediction.forecast.rule, prediction.cohort.unit),
-      describe_forecast(prediction.forecast), 100 * prediction.risk_limit);
+      describe_forecast(prediction.forecast),
+      prediction.correction_weight == 0
+          ? ""
+          : fmt::format(" It was then blended, with weight {:.2f}, with a regression of the hazard "
+                        "in each cycle on the curve's and on features of the history, learned from "
+                        "the fitted patients.",
+                        prediction.correction_weight),
+      100 * prediction.risk_limit);
 }
 
 }  // namespace
