@@ -11,11 +11,12 @@ namespace nadir {
 namespace {
 
 ExitStatus evaluate_forecasts(const Invocation& invocation) {
-  Result result = open_result(
-      invocation,
-      {"forecasts.csv", "metrics.csv", "fits.csv", "replicates.csv", "overall.csv",
-       "thresholds.csv", "differences.csv", "calibration.csv", "decision_curve.csv", "at_risk.csv"},
-      resume_choice(invocation.settings));
+  Result result =
+      open_result(invocation,
+                  {"forecasts.csv", "metrics.csv", "fits.csv", "replicates.csv", "overall.csv",
+                   "thresholds.csv", "differences.csv", "calibration.csv", "decision_curve.csv",
+                   "at_risk.csv", "schedule.csv"},
+                  resume_choice(invocation.settings));
   ResultCheckpoint checkpoint(result, invocation.settings);
   const Settings& settings = checkpoint.settings();
   const Dataset data = load_lean_dataset(invocation.arguments.front(), settings);
@@ -34,6 +35,8 @@ Flags evaluation_flags() {
       {"--events", "progression.events", "A,B",
        "Further events in the patient file, such as os for os_time and os_event"},
       {"--threshold", "evaluate.threshold", "RULE", "event-rate, fixed, sensitivity or best-f1"},
+      {"--risk-limits", "evaluate.risk_limits", "P,Q",
+       "At which to replay the advice on the next visit; '' for no such study"},
       {"--training-only", "evaluate.training_only", "",
        "Fit the training patients alone, and forecast the others as predict would"},
       {"--keep-draws", "evaluate.keep_draws", "", "Write each fit's draws to draws/"}};

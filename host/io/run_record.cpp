@@ -112,6 +112,8 @@ std::vector<Settings::Change> RunRecord::implied_settings() const {
     implied.push_back({"predict.correction", "none"});
   if (settings.contains("evaluate.models") && !settings.contains("evaluate.comparators"))
     implied.push_back({"evaluate.comparators", "false"});
+  if (settings.contains("evaluate.replicates") && !settings.contains("evaluate.risk_limits"))
+    implied.push_back({"evaluate.risk_limits", ""});
   return implied;
 }
 

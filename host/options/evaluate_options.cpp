@@ -73,6 +73,18 @@ std::vector<StudyModel> read_study_models(const Settings& settings) {
   return ordered;
 }
 
+ScheduleOptions read_schedule_options(const Settings& settings) {
+  const auto ascending = [&](std::string_view key, Bounds bounds) {
+    const std::vector<double> given = settings.numbers(key, bounds);
+    const std::set<double> distinct(given.begin(), given.end());
+    return std::vector(distinct.begin(), distinct.end());
+  };
+  return {.risk_limits = ascending("evaluate.risk_limits", unit_interval),
+          .fixed_cycles = ascending("evaluate.fixed_schedules", {positive.min, last_landmark}),
+          .late_after = settings.number("evaluate.late_after", not_negative),
+          .leeway = settings.number("evaluate.visit_leeway", unit_interval)};
+}
+
 }  // namespace
 
 EvaluateOptions read_evaluate_options(const Settings& settings) {
@@ -105,7 +117,8 @@ EvaluateOptions read_evaluate_options(const Settings& settings) {
       .percentiles_from = settings.count("evaluate.percentiles_from", {2, 1'000'000}),
       .calibration_tolerance = settings.number("evaluate.calibration_tolerance", unit_interval),
       .few_events = settings.number("evaluate.few_events", not_negative),
-      .failed_share = settings.number("evaluate.failed_share", unit_interval)};
+      .failed_share = settings.number("evaluate.failed_share", unit_interval),
+      .schedule = read_schedule_options(settings)};
 }
 
 }  // namespace nadir

@@ -322,10 +322,12 @@ Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort
   tally.worst_r_hat.assign(options.landmarks.size() * options.models.size(), undefined);
   tally.least_ess = tally.worst_mcse = tally.worst_r_hat;
   ReplicateTables tables(evaluation, replicates);
+  std::vector<ScheduleRows> schedules;
   for (const std::size_t unit : replicates.numbers) {
     context.throw_if_cancelled();
     const auto replicate = ReplicateResult::from_rows(replicates.read(unit), options);
     scores->add(replicate);
+    if (!replicate.schedules.empty()) schedules.push_back(replicate.schedules);
     tables.add(unit + 1, replicate);
     const std::optional<FitRecord>& fit = replicate.landmarks[0].models.back().fit;
     if (options.fits_curve() && !fit) ++tally.unfitted_replicates;
@@ -335,6 +337,10 @@ Evaluation conclude_evaluation(const EvaluateOptions& options, const StudyCohort
   Findings& findings = evaluation.findings = judge_fits(tally, options.failed_share);
   findings.verdict = joined(skill_findings(*scores), findings.verdict);
   add_study_findings(findings.verdict, *scores, tally);
+  evaluation.schedules = summarise_schedules(schedules, *scores);
+  if (!schedules.empty()) evaluation.tables["schedule"] = schedule_table(evaluation.schedules);
+  if (const std::string trade = describe_schedules(evaluation.schedules); !trade.empty())
+    findings.verdict.push_back(trade);
   findings.verdict.insert(findings.verdict.end(), cohort.notes.begin(), cohort.notes.end());
   findings.facts.insert({{"patients", cohort.patients}, {"unit", cohort.unit}});
   evaluation.tables["at_risk"] = at_risk_table(cohort.at_risk, *scores);

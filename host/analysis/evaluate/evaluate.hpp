@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "host/analysis/evaluate/schedule_scores.hpp"
 #include "host/analysis/evaluate/study_scores.hpp"
 #include "host/analysis/findings.hpp"
 
@@ -30,6 +31,7 @@ struct Evaluation {
   /// checkpoint, which takes their rows, also forecasts, fits and replicates.
   std::map<std::string, ResultTable> tables;
   std::shared_ptr<const StudyScores> scores;  ///< with the options
+  std::vector<ScheduleSummary> schedules;  ///< of any monitoring study, as in the table `schedule`
   FitTally fits;
   StudyCohort cohort;
   Findings findings;

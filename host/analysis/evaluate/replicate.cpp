@@ -119,11 +119,13 @@ UnitRows ReplicateResult::to_rows() const {
       rows["fit"].push_back(model.fit ? model.fit->row() : DatumRow());
     }
   }
+  if (!schedules.empty()) rows["schedule"] = schedules;
   return rows;
 }
 
 ReplicateResult ReplicateResult::from_rows(const UnitRows& rows, const EvaluateOptions& options) {
   ReplicateResult result;
+  if (rows.contains("schedule")) result.schedules = rows.at("schedule");
   for (const Datum& id : rows.at("patients").at(0)) result.test_patients.push_back(id.text());
   const std::size_t models = options.models.size();
   for (std::size_t l = 0; l < options.landmarks.size(); ++l) {
@@ -186,6 +188,7 @@ Replicate::Replicate(const Study& study, std::size_t number, std::vector<Planned
                                  ? further_event_risk(study.follow_ups, split_.training, window)
                                  : 0);
   }
+  result_.schedules = prepared_.schedules;
   if (fits_.empty()) return;
   model_ = model_spec(study.options.model, prepared_.error, training_, study.cohort.unit);
   monitoring_ = learn_monitoring(training_);

@@ -55,6 +55,7 @@ struct LandmarkResult {
 struct ReplicateResult {
   std::vector<std::string> test_patients;
   std::vector<LandmarkResult> landmarks;
+  std::vector<std::vector<Datum>> schedules;  ///< from `replay_replicate`, if it ran
 
   UnitRows to_rows() const;
   static ReplicateResult from_rows(const UnitRows& rows, const EvaluateOptions& options);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "host/analysis/evaluate/schedule_scores.hpp"
 #include "host/analysis/fit/fit_curve.hpp"
 #include "host/core/errors.hpp"
 #include "host/core/random.hpp"
@@ -128,10 +129,14 @@ PreparedReplicate Study::prepare(std::size_t replicate, const Context& context) 
   ModelSpec model =
       choose_model(options.model, patients, cohort.unit, options.sampler, quiet).model;
   PreparedReplicate prepared{.error = model.error.family};
-  if (!options.learns_correction()) return prepared;
-  const QuickModel& quick = prepared.quick.emplace(std::move(model), patients, options.sampler,
-                                                   context.device.cpu_target, quiet);
-  prepared.correction = learn_correction(quick, patients, forecast, quiet);
+  const bool replays = !options.schedule.risk_limits.empty();
+  if (!options.learns_correction() && !replays) return prepared;
+  const QuickModel quick(std::move(model), patients, options.sampler, context.device.cpu_target,
+                         quiet);
+  if (options.learns_correction())
+    prepared.correction = learn_correction(quick, patients, forecast, quiet);
+  if (replays)
+    prepared.schedules = replay_replicate(*this, replicate, quick, prepared.correction, quiet);
   return prepared;
 }
 

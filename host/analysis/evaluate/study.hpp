@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "host/analysis/evaluate/outcomes.hpp"
+#include "host/analysis/evaluate/schedule.hpp"
 #include "host/core/result_table.hpp"
 #include "host/data/covariates.hpp"
 #include "host/engine/context.hpp"
@@ -78,6 +79,7 @@ struct EvaluateOptions {
   double calibration_tolerance = 0;
   double few_events = 0;
   double failed_share = 0;
+  ScheduleOptions schedule;
 
   /// Of an index into `landmarks`.
   ForecastWindow window(std::size_t landmark) const {
@@ -122,8 +124,9 @@ BootstrapSplit bootstrap_split(std::size_t patients, std::uint64_t seed, std::si
 /// since copies would overstate the evidence.
 struct PreparedReplicate {
   ErrorFamily error;
-  std::optional<QuickModel> quick;  ///< if the study learns a correction
   Correction correction;
+  /// The monitoring study's rows. They are of the test patients, and enter no forecast.
+  std::vector<std::vector<Datum>> schedules;
 };
 
 struct Study {

@@ -154,6 +154,8 @@ class StudyScores {
 
   MetricSummary summary(Landmark landmark, Contrast contrast, MetricChoice metric) const;
   /// Between each two `calibration_edges`.
+  /// Of one value from each replicate, which is NaN where it is undefined.
+  MetricSummary over_replicates(std::vector<double> values) const;
   std::vector<CalibrationBin> calibration(std::size_t model) const;
   /// Where there are enough forecasts.
   std::vector<CalibrationBin> smooth_calibration(std::size_t model) const;
@@ -187,7 +189,6 @@ class StudyScores {
   CalibrationBin pooled_bin(std::size_t model, SumsOf sums, std::size_t bin, double least) const;
   MetricValue threshold(ThresholdRule rule, const ScoredSet& set, const LandmarkResult& landmark,
                         std::size_t model) const;
-  MetricSummary over_replicates(std::vector<double> values) const;
 
   EvaluateOptions options_;
   std::size_t replicates_ = 0;

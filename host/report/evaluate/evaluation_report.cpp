@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "host/analysis/evaluate/evaluate.hpp"
+#include "host/report/evaluate/schedule_report.hpp"
 #include "host/report/present.hpp"
 
 namespace nadir {
@@ -412,6 +413,7 @@ void present(const Evaluation& evaluation, Result& result) {
   result.report.title = "Bootstrap evaluation of progression forecasts";
   add_study_sections(result, evaluation);
   result.report.methods = study_methods(evaluation);
+  add_monitoring_study(result.report, evaluation);
 }
 
 StudyCohort recorded_cohort(const RunRecord& run) {
