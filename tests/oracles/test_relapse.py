@@ -80,7 +80,7 @@ def test_metrics_match_scikit_learn_and_weights_match_lifelines(
     nadir(
         tmp_path,
         f"evaluate {data} {options} --set progression.custom.high_values=1 --replicates 3 "
-        "--landmarks 3,6 --warmup 50 --draws 10 --out study",
+        "--landmarks 3,6 --warmup 50 --draws 10 --set evaluate.percentiles_from=2 --out study",
         status=(3,),
     )
     ends = {
@@ -98,11 +98,12 @@ def test_metrics_match_scikit_learn_and_weights_match_lifelines(
         assert row.observed == pytest.approx(1 - free, abs=1e-12)
 
     summary = read(tmp_path / "study/metrics.csv").set_index(["landmark", "model", "metric"])
-    paired = read(tmp_path / "study/differences.csv").set_index(["landmark", "metric"])
+    paired = read(tmp_path / "study/differences.csv")
+    paired = paired.set_index(["landmark", "model", "baseline", "metric"])
     auc = each.auc.xs(3, level="landmark").unstack()
     for found, values in [
         (summary.loc[3, "population", "auc"], auc.population),
-        (paired.loc[3, "auc"], auc.population - auc.linear),
+        (paired.loc[3, "population", "linear", "auc"], auc.population - auc.linear),
     ]:
         expected = [values.mean(), *np.percentile(values, [2.5, 97.5])]
         assert list(found[["mean", "lower", "upper"]]) == pytest.approx(expected)
@@ -132,7 +133,7 @@ def test_a_test_patients_future_leaves_the_error_and_forecasts_bit_identical(tri
     labs.loc[future, "albumin"] *= 3
     values = values[~(future & values.patient.isin(before.patient[:6]))]
     after = study("after")
-    assert set(before.model) == {"linear", "population", "covariates"}
+    assert set(before.model) == {"constant", "linear", "landmark", "population", "covariates"}
     assert list(after.probability) == list(before.probability)
     assert list(after.status) != list(before.status)
 

@@ -1,6 +1,7 @@
 """What release 0.1.1 stored still opens, and gives what 0.1.1 gave: see tests/stored."""
 
 import hashlib
+import io
 import json
 import os
 import subprocess
@@ -83,15 +84,33 @@ def test_every_report_is_drawn_again_with_the_same_numbers(stored: Path) -> None
         assert not name.endswith(".csv") or hashlib.sha256(drawn).hexdigest() == checksum, name
 
 
+def cells(text: str) -> pd.DataFrame:
+    return pd.read_csv(io.StringIO(text), dtype=str, keep_default_na=False)
+
+
+def check_what_a_study_had(new: dict[str, str], old: dict[str, str]) -> None:
+    """Digit for digit, but for intervals, which were percentiles of however few replicates."""
+    assert new.keys() == old.keys() | {"decision_curve.csv"}
+    for name, text in old.items():
+        had, has = cells(text), cells(new[name])
+        assert list(has.columns[: len(had.columns)]) == list(had.columns), name
+        if "metric" in has:
+            has = has[has.metric != "calibration_slope"].reset_index(drop=True)
+        same = had.columns.difference(["lower", "upper"])
+        pd.testing.assert_frame_equal(has[same], had[same], obj=name)
+    # 0.1.1 had only these errors and no correction, and no columns to say so.
+    added = cells(new["fits.csv"])[["tails", "zero_limit", "false_zeros", "correction_weight"]]
+    assert (added == ["normal", "0", "false", "0"]).all(axis=None)
+
+
 @pytest.mark.parametrize("run", LONG_RUNS)
 def test_shards_merge_into_the_same_tables(stored: Path, run: str) -> None:
     nadir(stored, f"merge {run}-2 {run}-1 --out new")
-    expected = tables(stored / f"{run}-merged")
-    if run == "evaluate":  # 0.1.1 had only these errors, and no columns to say so
-        header, *rows = expected["fits.csv"].splitlines()
-        lines = [f"{header},tails,zero_limit,false_zeros", *(f"{r},normal,0,false" for r in rows)]
-        expected["fits.csv"] = "\n".join(lines) + "\n"
-    assert tables(stored / "new") == expected
+    new, old = tables(stored / "new"), tables(stored / f"{run}-merged")
+    if run == "evaluate":
+        check_what_a_study_had(new, old)
+    else:
+        assert new == old
 
 
 @pytest.mark.parametrize("run", LONG_RUNS)
@@ -108,9 +127,12 @@ def test_an_interrupted_run_keeps_its_units_and_finishes(stored: Path, run: str)
     record = json.loads((stored / f"{run}-interrupted/run.json").read_text())
     assert 0 < record["resumed_units"] < record["units"]
     folders = [stored / f"{run}-merged", stored / f"{run}-interrupted"]
-    assert tables(folders[0]).keys() == tables(folders[1]).keys()
+    added = {"decision_curve.csv"} if run == "evaluate" else set()
+    assert tables(folders[0]).keys() | added == tables(folders[1]).keys()
     name, unit = ("forecasts", "replicate") if run == "evaluate" else ("ranks", "simulation")
     old, new = (pd.read_csv(folder / f"{name}.csv") for folder in folders)
     assert set(new[unit]) == set(old[unit])
+    if run == "evaluate":
+        assert list(new.model) == list(old.model)
     first = old[unit].min()
     pd.testing.assert_frame_equal(new[new[unit] == first], old[old[unit] == first])

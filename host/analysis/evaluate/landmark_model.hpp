@@ -14,7 +14,7 @@ namespace nadir {
 /// One regression for all the study's landmarks, with censoring weights.
 class LandmarkModel {
  public:
-  /// `training` indexes the cohort, and may repeat. `study` must outlive the model.
+  /// `training` indexes the cohort. `study` must outlive the model.
   LandmarkModel(const Study& study, std::span<const std::size_t> training);
 
   /// From the records up to day `landmark`. NaN if there is none, or no outcome to learn from.

@@ -246,7 +246,10 @@ void Replicate::forecast_by_training_rate(std::size_t model) {
 }
 
 void Replicate::forecast_by_regression(std::size_t model) {
-  const LandmarkModel regression(study_, split_.training);
+  // As for the correction, each patient counts once: copies would only weaken the penalty.
+  std::vector<std::size_t> distinct = split_.training;
+  distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
+  const LandmarkModel regression(study_, distinct);
   for (std::size_t l = 0; l < result_.landmarks.size(); ++l) {
     ModelForecasts& forecasts = result_.landmarks[l].models[model];
     for (std::size_t i = 0; i < test_.size(); ++i) {
