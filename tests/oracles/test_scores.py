@@ -177,7 +177,7 @@ def test_skill_slope_net_benefit_and_intervals_follow_from_the_forecasts(trial, 
                 benefit = each_of(forecasts, "replicate", lambda part, t=t: net_benefit(part, t))
                 assert list(curve.loc[name, t]) == summary(benefit)
 
-    first = json.loads((study / "report.json").read_text())["verdict"][0]
+    first = json.loads((study / "report.json").read_text())["findings"][0]
     skill = "{:.3f} ({:.3f} to {:.3f})".format(*overall.loc["landmark", "skill_constant"])
     assert first == f"Skill of landmark: {skill} against constant."
     assert f"{label} intervals over {replicates} replicates" in (study / "report.html").read_text()
@@ -255,3 +255,18 @@ def test_uncorrected_is_population_without_the_correction_which_scores_better(mi
     assert probabilities(both, "uncorrected") == list(alone.probability) == list(off.probability)
     briers = each_of(both.dropna(subset="outcome"), "model", brier)
     assert briers.population < briers.uncorrected
+
+
+def test_a_study_of_more_than_one_round_of_replicates_equals_its_shards(tmp_path):
+    nadir(tmp_path, "simulate biexponential --size 8 --covariates 0 --visits 12 --out cohort")
+    study = (
+        "evaluate cohort/measurements.csv --unit g/dL --error additive --replicates 270 "
+        "--landmarks 3 --warmup 10 --draws 10 --set predict.correction=none"
+    )
+    nadir(tmp_path, f"{study} --out whole", (3,))
+    for shard in [1, 2]:
+        nadir(tmp_path, f"{study} --shard {shard}/2 --out shard{shard}", (3,))
+    nadir(tmp_path, "merge shard1 shard2 --out merged", (3,))
+    whole, merged = (read(tmp_path / out / "forecasts.csv") for out in ["whole", "merged"])
+    assert whole.replicate.max() == 270
+    pd.testing.assert_frame_equal(merged, whole, check_exact=True)
