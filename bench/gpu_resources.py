@@ -14,16 +14,16 @@ ROOT = Path(__file__).parents[1]
 # A multiprocessor of an A100 or H100: its registers, warps and blocks.
 REGISTERS, WARPS, BLOCKS = 65536, 64, 32
 # The per-visit loops are in this function. Double precision has no hardware exp2.
-SINGLE_LIKELIHOOD = r"_ZN5nadir10likelihoodI\w+?BlockTeamIf"
+SINGLE_LIKELIHOOD = r"_ZN5nadir10sum_visitsI\w+?BlockTeamIf"
 
 
-def compile_entry(source: Path, architecture: str) -> tuple[str, str]:
+def compile_entry(source: Path, architecture: str, build: Path) -> tuple[str, str]:
     """ptxas's report, and the PTX that it read."""
     flags = f"-x cu -std=c++20 -arch={architecture} -cubin --keep --resource-usage"
     options = f"--options-file={ROOT}/kernels/teams/cuda/nvcc.options"
     with tempfile.TemporaryDirectory() as folder:
         done = subprocess.run(
-            ["nvcc", *flags.split(), options, f"-I{ROOT}", source.resolve()],
+            ["nvcc", *flags.split(), options, f"-I{ROOT}", f"-I{build}", source.resolve()],
             cwd=folder,
             capture_output=True,
             text=True,
@@ -82,14 +82,16 @@ def visit_loops(body: str) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m bench.gpu_resources", description=__doc__)
-    entries = sorted(ROOT.glob("kernels/entries/*.cpp"))
-    parser.add_argument("sources", nargs="*", type=Path, default=entries, help="all by default")
+    parser.add_argument("sources", nargs="*", type=Path, help="all by default")
+    parser.add_argument("--build", type=Path, default=Path("build"), help="a configured one")
     parser.add_argument("--architecture", default="sm_90")
     arguments = parser.parse_args()
+    build = arguments.build.resolve()
+    entries = [*build.glob("generated/samplers_*.cpp"), *ROOT.glob("kernels/entries/*.cpp")]
 
     rows, faults, checked = [], [], 0
-    for source in arguments.sources:
-        report, ptx = compile_entry(source, arguments.architecture)
+    for source in arguments.sources or sorted(entries):
+        report, ptx = compile_entry(source, arguments.architecture, build)
         checked += len(re.findall(f"for {SINGLE_LIKELIHOOD}", report))
         for section in report.split("Compiling entry function '")[1:]:
             row, found = describe_kernel(section, ptx)

@@ -84,8 +84,8 @@ def reading(_: Path, build: Path) -> str:
     return output_of(sys.executable, "-m", "bench.reading", "--nadir", build / "nadir")
 
 
-def resources(_: Path, __: Path) -> str:
-    return output_of(sys.executable, "-m", "bench.gpu_resources")
+def resources(_: Path, build: Path) -> str:
+    return output_of(sys.executable, "-m", "bench.gpu_resources", "--build", build)
 
 
 def main() -> None:
