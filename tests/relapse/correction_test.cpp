@@ -96,8 +96,20 @@ TEST(Correction, MendsACurveThatDoesNotSuitAtAnyHorizon) {
   }
 }
 
+TEST(Correction, SeesEveryCycleHoweverLongTheTimeStep) {
+  const auto risks = [](const char* step) {
+    const Changes changes{{"predict.landmark", "7"}, {"relapse.time_step", step}};
+    return predicted(unsuited_model(), sudden_relapses(1, 2), changes).patients[0].risks;
+  };
+  EXPECT_THAT(risks("100"), ::testing::Pointwise(::testing::DoubleNear(1e-3), risks("1")));
+}
+
 TEST(Correction, DoesNothingWhereEventsAreFew) {
-  const Correction correction = fitted(sudden_relapses(15, 1)).correction.value();
+  const SavedModel model = fitted(sudden_relapses(15, 1));
+  const Correction& correction = model.correction.value();
+  EXPECT_THAT(correction.describe(), ::testing::HasSubstr("too few to check"));
+  EXPECT_THAT(predicted(model, sudden_relapses(1, 2)).patients[0].caution,
+              ::testing::HasSubstr("too few progressions"));
   EXPECT_EQ(correction.weight, 0);
   EXPECT_TRUE(correction.coefficients.empty());
 }
@@ -193,7 +205,7 @@ TEST(Cautions, AreInEachRowOfTheForecasts) {
             3);
   EXPECT_THAT(testing::read_file(scratch / "new/forecasts.csv"),
               ::testing::ContainsRegex(
-                  "\nA,[^\n]*true,The fit had not converged.\nB,[^\n]*site = east[^\n]*not "
+                  "\nA,[^\n]*true,The fit had not converged[^\n]*\nB,[^\n]*site = east[^\n]*not "
                   "converged[^\n]*\nC,[^\n]*site is missing[^\n]*not converged"));
 }
 

@@ -156,11 +156,15 @@ std::string both(const std::string& sentences, const std::string& more) {
 }
 
 std::string caution_for_all(const SavedModel& model, const ForecastOptions& asked) {
-  return both(model.converged ? "" : "The fit had not converged.",
-              model.first_format && asked.corrected
-                  ? "The fit is from nadir 0.1.1, so the forecast is not corrected and may be too "
-                    "high; fit again."
-                  : "");
+  std::string uncorrected;
+  if (asked.corrected && model.first_format) {
+    uncorrected =
+        "The fit is from nadir 0.1.1, so the forecast is not corrected and may be too high; fit "
+        "again.";
+  } else if (asked.corrected && model.correction && model.correction->too_few_events()) {
+    uncorrected = "The fit had too few progressions to check or correct the forecast.";
+  }
+  return both(model.converged ? "" : "The fit had not converged.", uncorrected);
 }
 
 std::string caution_for(const SavedModel& model, const NewPatient& patient,

@@ -125,9 +125,10 @@ bool Correction::sound() const {
 std::string Correction::describe() const {
   const std::string basis =
       fmt::format("{} among {}", counted(events, "progression"), counted(patients, "patient"));
-  if (weight == 0)
-    return fmt::format("Forecasts will be the curve's own: {} show no need to correct them.",
-                       basis);
+  if (weight == 0) {
+    return fmt::format("Forecasts will be the curve's own: {} {} correct them.", basis,
+                       too_few_events() ? "are too few to check or" : "show no need to");
+  }
   return fmt::format(
       "Forecasts will be corrected by what followed in this cohort, with a weight of {:.2f}: {} "
       "show the need.",

@@ -29,6 +29,8 @@ struct Correction {
 
   /// Whether the parts fit together, as they must for one that is read from a file.
   bool sound() const;
+  /// With so few, the curve's forecasts can be neither checked nor corrected.
+  bool too_few_events() const { return events < 20; }
   /// A sentence for a verdict.
   std::string describe() const;
 

@@ -31,7 +31,7 @@ double effective_size_of_mean(std::span<const float> values, std::size_t chains)
 
 ForecastSettings ForecastOptions::in_unit(std::string_view unit) const {
   const double horizon = cycle * horizon_cycles;
-  const double steps = std::ceil(horizon / time_step);
+  const double steps = std::ceil(horizon / std::min(time_step, cycle));
   if (steps > most_forecast_steps) {
     throw OptionError("relapse.time_step", "give a longer step or a shorter horizon");
   }

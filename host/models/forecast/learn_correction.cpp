@@ -11,7 +11,6 @@
 namespace nadir {
 namespace {
 
-constexpr std::size_t fewest_events = 20;
 constexpr int most_cycles = 24;
 constexpr std::size_t folds = 10;
 /// A larger cohort gives a random share of its landmarks.
@@ -190,8 +189,7 @@ Correction learn_correction(const QuickModel& quick, std::span<const Patient* co
   const Correction none{
       .patients = patients.size(),
       .events = static_cast<std::size_t>(std::ranges::count_if(patients, progressed))};
-  if (none.events < fewest_events || forecast.method != ForecastMethod::simulated_visits)
-    return none;
+  if (none.too_few_events() || forecast.method != ForecastMethod::simulated_visits) return none;
 
   Correction correction = none;
   correction.cycle = forecast.cycle;
