@@ -108,7 +108,7 @@ TEST(Correction, DoesNothingWhereEventsAreFew) {
   const SavedModel model = fitted(sudden_relapses(15, 1));
   const Correction& correction = model.correction.value();
   EXPECT_THAT(correction.describe(), ::testing::HasSubstr("too few to check"));
-  EXPECT_THAT(predicted(model, sudden_relapses(1, 2)).patients[0].caution,
+  EXPECT_THAT(predicted(model, sudden_relapses(1, 2)).caution,
               ::testing::HasSubstr("too few progressions"));
   EXPECT_EQ(correction.weight, 0);
   EXPECT_TRUE(correction.coefficients.empty());
