@@ -149,6 +149,8 @@ TEST(Correction, NeedsTheFitsOwnUnitAndRule) {
   EXPECT_THAT([&] { predicted(unsuited_model(), unseen, {{"progression.dating", "first"}}); },
               ThrowsMessage<InputError>(HasSubstr("another progression rule")));
   EXPECT_EQ(predicted(without_unit, unseen, {{"predict.correction", "none"}}).correction_weight, 0);
+  const SavedModel declined = fitted(sudden_relapses(15, 1), {{"predict.correction", "none"}});
+  EXPECT_THAT(predicted(declined, unseen).caution, HasSubstr("told to learn no correction"));
 }
 
 Dataset monthly(const std::vector<std::vector<double>>& series) {

@@ -119,15 +119,15 @@ double risk_within(const Risk& risk, const ForecastSettings& forecast, double da
 Correction correction_to_use(const SavedModel& model, const ForecastOptions& asked,
                              const ProgressionRule& rule) {
   if (!asked.corrected || model.first_format) return {};
+  if (model.rule && !model.correction) return {};  // the fit was told to learn none
   if (model.correction && model.rule == rule) return *model.correction;
   throw InputError(
       fmt::format("the fit {}, so it cannot give a corrected forecast. Fit again with --unit {} "
                   "--rule {} and any other progression settings used here, or add "
                   "--set predict.correction=none for the curve's own forecast, which is often too "
                   "high on real patients.",
-                  !model.rule ? "had no unit, or none that suited its rule"
-                              : (model.correction ? "was made under another progression rule"
-                                                  : "learned no correction"),
+                  model.rule ? "was made under another progression rule"
+                             : "had no unit, or none that suited its rule",
                   model.unit.empty() ? "UNIT" : model.unit, asked.rule.name));
 }
 
@@ -161,7 +161,9 @@ std::string caution_for_all(const SavedModel& model, const ForecastOptions& aske
     uncorrected =
         "The fit is from nadir 0.1.1, so the forecast is not corrected and may be too high; fit "
         "again.";
-  } else if (asked.corrected && model.correction && model.correction->too_few_events()) {
+  } else if (asked.corrected && !model.correction) {
+    uncorrected = "The fit was told to learn no correction, so the forecast may be too high.";
+  } else if (asked.corrected && model.correction->too_few_events()) {
     uncorrected = "The fit had too few progressions to check or correct the forecast.";
   }
   return both(model.converged ? "" : "The fit had not converged.", uncorrected);
