@@ -96,7 +96,8 @@ inline Flags curve_flags() {
 }
 
 inline Flags rule_flags() {
-  return {{"--rule", "progression.rule", "NAME", "imwg, recist, psa, mmr or custom; or imwg-serum, -urine, -light-chains"},
+  return {{"--rule", "progression.rule", "NAME",
+           "imwg, recist, psa, mmr or custom; or imwg-serum, -urine, -light-chains"},
           {"--dating", "progression.dating", "NAME",
            "Date progression at its confirmation, or at the first high value"}};
 }

@@ -39,10 +39,9 @@ std::vector<Variable> blocked_statistics() {
 std::size_t blocked_bytes(const SamplerSettings& settings, const CurveFit& fit) {
   const std::size_t columns = fit.design.columns.size();
   const int effects = fit.model.curve.size();
-  const std::size_t a_patient =
-      most_window_draws / fit.copies *
-          WarmupFields{effects}.size() +
-      TuningFields{effects}.size() + settings.chains * StateFields{effects}.size() + 2 * columns;
+  const std::size_t a_patient = most_window_draws / fit.copies * WarmupFields{effects}.size() +
+                                TuningFields{effects}.size() +
+                                settings.chains * StateFields{effects}.size() + 2 * columns;
   const std::size_t real =
       settings.precision == Precision::float64 ? sizeof(double) : sizeof(float);
   return (fit.members.size() * a_patient + columns * columns) * real;
@@ -318,16 +317,16 @@ Tasks BlockedChains::run_stage(const Stage& stage) {
   view.lead_in = stage.sweeps - view.draws * view.thin;
   for (int p = 0; fit_.saved != nullptr && p < view.cohort.error.scales(); ++p) {
     const double noise = relative_noise(fit_.saved->draws.front().shared, cohort_.mean_value());
-    for (BlockedChain& chain : chain_states_) chain.shared.at(SharedIndex{effects_}.noise(p)) =
-        stage.heat * std::max(-std::log(2 * noise), 0.0);
+    for (BlockedChain& chain : chain_states_)
+      chain.shared.at(SharedIndex{effects_}.noise(p)) =
+          stage.heat * std::max(-std::log(2 * noise), 0.0);
   }
   return sweep();
 }
 
 Tasks BlockedChains::adapt(const Stage& stage) {
   BlockedView& view = view_[0];
-  const int draws =
-      view.kept_chains * view.draws * fit_.copies;
+  const int draws = view.kept_chains * view.draws * fit_.copies;
   if (draws < fewest_window_draws) return {};
   for (int k = 0; k < effects_; ++k) {
     const int at = SharedIndex{effects_}.log_omega(k);

@@ -78,7 +78,8 @@ class CurvePosterior : public Posterior {
       columns_.shared.at(d) = {static_cast<int>(layout_.columns()), parameter.transform,
                                parameter.in_unit ? std::log(model.population.scale) : 0};
       // Beside a saved population, a chain's own shared parameters are 0.
-      if (fit_.saved != nullptr) columns_.shared.at(d).shift = fit_.saved->draws.front().shared.at(d);
+      if (fit_.saved != nullptr)
+        columns_.shared.at(d).shift = fit_.saved->draws.front().shared.at(d);
       if (parameter.effect <= 0) {
         add({parameter.variable, fit_.saved != nullptr ? Role::derived : Role::shared,
              parameter.effect == 0 ? "effect" : ""});
@@ -147,7 +148,8 @@ std::shared_ptr<const Posterior> new_patient_posterior(ModelSpec model,
   model.population.scale = 1;  // the saved draws are in the values' own unit
   CurveFit fit{.model = std::move(model),
                .design = {{}, {covariates.begin(), covariates.end()}},
-               .saved = &saved, .copies = new_patient_chains};
+               .saved = &saved,
+               .copies = new_patient_chains};
   for (member.copy = 0; member.copy < new_patient_chains; ++member.copy) {
     member.recorded = member.copy == 0;
     fit.members.push_back(member);
@@ -155,9 +157,11 @@ std::shared_ptr<const Posterior> new_patient_posterior(ModelSpec model,
   return curve_posterior(std::move(fit));
 }
 
-std::shared_ptr<const Posterior> histories_posterior(ModelSpec model, const PackedPopulation& saved, std::vector<Member> members) {
+std::shared_ptr<const Posterior> histories_posterior(ModelSpec model, const PackedPopulation& saved,
+                                                     std::vector<Member> members) {
   model.population.scale = 1;
-  return curve_posterior({.model = std::move(model), .members = std::move(members), .saved = &saved});
+  return curve_posterior(
+      {.model = std::move(model), .members = std::move(members), .saved = &saved});
 }
 
 std::shared_ptr<const Posterior> curve_posterior(CurveFit fit) {

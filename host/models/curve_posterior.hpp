@@ -60,6 +60,7 @@ std::shared_ptr<const Posterior> new_patient_posterior(ModelSpec model,
 
 /// The posteriors of many histories at once, under the one population that `saved` holds. A draw
 /// holds the error's parameters and the members' effects.
-std::shared_ptr<const Posterior> histories_posterior(ModelSpec model, const PackedPopulation& saved, std::vector<Member> members);
+std::shared_ptr<const Posterior> histories_posterior(ModelSpec model, const PackedPopulation& saved,
+                                                     std::vector<Member> members);
 
 }  // namespace nadir
