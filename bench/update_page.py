@@ -19,6 +19,7 @@ FIT = "fit biexponential measurements.csv"
 STUDY = "evaluate measurements.csv --patients patients.csv --covariates all --unit g/dL"
 JOBS = {
     "One fit": f"{FIT} --threads 1",
+    "With a unit, so that the correction is learned": f"{FIT} --unit g/dL --threads 1",
     "With 273 covariates": f"{FIT} --patients patients_wide.csv --covariates all --threads 1",
     "The paper's study, 228 fits": f"{STUDY} --replicates 6",
     "The same with 273 covariates": f"{STUDY} --replicates 6".replace(
@@ -51,9 +52,9 @@ def jobs(data: Path, build: Path) -> str:
         with tempfile.TemporaryDirectory() as folder:
             command = [str(build / "nadir"), *options.split(), "--out", f"{folder}/result"]
             cost = measure(command, data / "myeloma_simulated")
-        costs = map(figure, (cost.cpu_seconds, cost.wall_seconds, cost.peak_megabytes))
+        costs = map(figure, (cost.cpu_seconds, cost.peak_megabytes))
         rows.append([name, f"`{options}`", *costs, str(cost.status)])
-    return markdown_table(["Job", "Command", "CPU s", "Wall s", "Peak MB", "Exit status"], rows)
+    return markdown_table(["Job", "Command", "CPU s", "Peak MB", "Exit status"], rows)
 
 
 def kernels(_: Path, build: Path) -> str:
