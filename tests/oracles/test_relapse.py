@@ -3,32 +3,19 @@
 import json
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from command_line import nadir, read
 from lifelines import KaplanMeierFitter
 from sklearn import metrics
 
 SHARED = Path(os.environ.get("NADIR_SHARED", "../shared")).resolve() / "data"
-NADIR = str(Path(os.environ.get("NADIR", "build/nadir")).resolve())
 SHORT = "--replicates 1 --landmarks 6 --warmup 100 --draws 100"
 EFFECTS = ["rho_s", "rho_r", "pi_r", "m0"]
 ERROR = ["error", "tails", "zero_limit", "false_zeros"]
-
-
-def nadir(folder, command, status=(0,)):
-    done = subprocess.run(
-        [NADIR, *command.split(), "--threads", "1"], cwd=folder, capture_output=True, text=True
-    )
-    assert done.returncode in status, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
-def read(path):
-    return pd.read_csv(path, dtype={"patient": str}, float_precision="round_trip")
 
 
 @pytest.fixture(scope="module")

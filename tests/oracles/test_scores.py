@@ -1,32 +1,17 @@
 """evaluate's comparators, skill, calibration, net benefit and correction, against SciPy."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from command_line import nadir, read
 from scipy import optimize, special, stats
 
-NADIR = str(Path(os.environ.get("NADIR", "build/nadir")).resolve())
 LANDMARKS = [3, 6, 9]
 CYCLE = 28
 SUMMARY = ["mean", "lower", "upper"]
 EVERY_MODEL = "constant,linear,landmark,uncorrected,population,covariates"
-
-
-def nadir(folder, command, status=(0,)):
-    done = subprocess.run(
-        [NADIR, *command.split(), "--threads", "1"], cwd=folder, capture_output=True, text=True
-    )
-    assert done.returncode in status, done.stdout + done.stderr
-    return done.stdout + done.stderr
-
-
-def read(path):
-    return pd.read_csv(path, dtype={"patient": str}, float_precision="round_trip")
 
 
 @pytest.fixture(scope="module")
