@@ -32,8 +32,7 @@ struct Example {
 };
 
 /// Of marker progression, in days.
-EventTime time_to_progression(const ProgressionRule& rule, const Patient& patient) {
-  const Standing standing = standing_at(rule, patient);
+EventTime time_to_progression(const ProgressionRule& rule, const Standing& standing) {
   if (standing.progression) return {standing.progression->day, true};
   const bool pending = rule.dating == ProgressionRule::Dating::first && standing.high_values > 0;
   return {pending ? standing.first_high : standing.last_visit.value_or(0), false};
@@ -44,24 +43,23 @@ std::vector<Example> gather_examples(const QuickModel& quick,
                                      const ForecastSettings& forecast, const Correction& correction,
                                      Random& random, const Context& context) {
   std::vector<EventTime> ends;
+  std::vector<double> at_risk_until;
   double landmarks = 0;
   for (const Patient* patient : patients) {
     const Standing standing = standing_at(forecast.rule, *patient);
-    ends.push_back(time_to_progression(forecast.rule, *patient));
-    landmarks +=
-        std::ceil((standing.progression ? standing.progression->confirmed : ends.back().time) /
-                  forecast.cycle);
+    ends.push_back(time_to_progression(forecast.rule, standing));
+    at_risk_until.push_back(standing.progression ? standing.progression->confirmed
+                                                 : ends.back().time);
+    landmarks += std::ceil(at_risk_until.back() / forecast.cycle);
   }
   const double stride = std::max(landmarks / most_histories, 1.0);
   std::vector<Example> examples;
   std::vector<Member> histories;
   for (std::size_t i = 0; i < patients.size(); ++i) {
-    const auto progression = standing_at(forecast.rule, *patients[i]).progression;
-    const double until = progression ? progression->confirmed : ends[i].time;
     const double first = stride * random.uniform();
     for (std::uint32_t k = 0;; ++k) {
       const double day = std::floor(first + k * stride) * forecast.cycle;
-      if (day >= until) break;
+      if (day >= at_risk_until[i]) break;
       const auto features = history_features(forecast.rule, correction.level_offset, forecast.cycle,
                                              *patients[i], day);
       if (!features) continue;
@@ -184,7 +182,7 @@ class HorizonScore {
 Correction learn_correction(const QuickModel& quick, std::span<const Patient* const> patients,
                             const ForecastSettings& forecast, const Context& context) {
   const auto progressed = [&](const Patient* patient) {
-    return time_to_progression(forecast.rule, *patient).event;
+    return standing_at(forecast.rule, *patient).progression.has_value();
   };
   const Correction none{
       .patients = patients.size(),
